@@ -1,0 +1,139 @@
+"""CSV and TSV.
+
+The standard library parses them, because it tells a short row from a row of empty cells, and
+knows the line on which a broken row starts.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from unseen.errors import InputError
+from unseen.io.decoding import Encoding, decode
+from unseen.io.grid import HEAD_ROWS, NumberedRow, filled, find_header, read_grid
+from unseen.io.names import is_usual
+from unseen.io.table import Changes, Table
+
+_SEPARATORS = ",\t;|"
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?(?:\r\n|\r|\n)', re.IGNORECASE)
+_SAMPLE_CHARACTERS = 1 << 20
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    separator: str
+    quoted: bool = True
+    padded: bool = False  # a space follows each separator
+
+
+@dataclass(frozen=True)
+class _Origin:
+    dialect: _Dialect
+    encoding: Encoding
+    hint: str
+    top: list[list[str]]
+    newline: str
+    quote_all: bool
+
+    def encode(self, table: Table, rows: Sequence[int], changes: Changes) -> bytes:
+        columns = [
+            changes[name] if name in changes else [cells[row] for row in rows]
+            for name, cells in table.columns.items()
+        ]
+        special = re.compile(f'[{re.escape(self.dialect.separator)}"\r\n]')
+
+        def spell(cell: str) -> str:
+            if self.dialect.quoted and (self.quote_all or special.search(cell)):
+                return '"' + cell.replace('"', '""') + '"'
+            return cell
+
+        separator = self.dialect.separator + " " * self.dialect.padded
+        lines = (
+            separator.join(map(spell, row)) for row in (*self.top, *zip(*columns, strict=True))
+        )
+        return self.encoding.encode(self.hint + self.newline.join(lines) + self.newline)
+
+
+def read_delimited(content: bytes, name: str, usual_separator: str) -> Table:
+    """Read a delimited file. `usual_separator`, from the extension, wins a tie."""
+    text, encoding = decode(content, name)
+    hint = _EXCEL_HINT.match(text)
+    if hint:
+        text = text[hint.end() :]
+    sample = text[:_SAMPLE_CHARACTERS]
+    # The limit is global, and the default of 128 KiB is less than a long document.
+    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
+    separators = hint[1] if hint else usual_separator + _SEPARATORS
+    separator = max(separators, key=lambda candidate: _plausibility(sample, candidate))
+    header = _header(_head(sample, separator))
+    dialect = _Dialect(separator, padded=len(header) > 1 and _is_padded(header))
+    try:
+        grid = read_grid(_rows(text, dialect, name), name)
+    except _QuoteError:
+        if separator != "\t":
+            raise
+        # Many tab-separated files have no quoting at all: a quote is then a plain character.
+        dialect = replace(dialect, quoted=False)
+        grid = read_grid(_rows(text, dialect, name), name)
+    newline = re.search(r"\r\n|\r|\n", sample)
+    origin = _Origin(
+        dialect,
+        encoding,
+        hint[0] if hint else "",
+        grid.top,
+        newline[0] if newline else "\n",
+        quote_all=separator.join(f'"{cell}"' for cell in grid.top[-1]) in sample[:4096],
+    )
+    return Table(name, grid.columns, origin, encoding.notes + grid.notes)
+
+
+class _QuoteError(InputError):
+    """A quote that is never closed, or is followed by more text."""
+
+
+def _is_padded(header: list[str]) -> bool:
+    return header[0] == header[0].strip() and all(cell.startswith(" ") for cell in header[1:])
+
+
+def _rows(text: str, dialect: _Dialect, name: str) -> Iterator[NumberedRow]:
+    reader = csv.reader(
+        (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)),
+        delimiter=dialect.separator,
+        quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
+        skipinitialspace=dialect.padded,
+        strict=True,
+    )
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise _QuoteError(
+            f"{name}, line {line}: a quoted cell is broken ({error}). Close the quote, and "
+            "double each quote inside the cell."
+        ) from None
+
+
+def _head(sample: str, separator: str) -> list[list[str]]:
+    return list(islice(csv.reader(io.StringIO(sample, newline=""), delimiter=separator), HEAD_ROWS))
+
+
+def _header(head: list[list[str]]) -> list[str]:
+    at = find_header(head)
+    return [] if at is None else head[at]
+
+
+def _plausibility(sample: str, separator: str) -> tuple[bool, bool, float]:
+    """Prefer a header with usual names, then one of several columns, then even rows."""
+    head = _head(sample, separator)
+    header = _header(head)
+    widths = [len(cells) for cells in head if filled(cells)]
+    return (
+        any(map(is_usual, header)),
+        len(header) > 1,
+        widths.count(len(header)) / (len(widths) or 1),
+    )

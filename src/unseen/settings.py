@@ -1,0 +1,20 @@
+"""Defaults and checks for the numbers that users set. It imports nothing heavy."""
+
+import math
+from numbers import Real
+
+from unseen.errors import InputError
+
+BETA = 1.0
+GAMMA = 1.0
+RIDGE = 1e-4
+MAX_TEMPLATES = 2000
+
+
+def check_number(name: str, value: object, *, positive: bool, example: float) -> float:
+    """A finite number that is at least zero, or above zero if `positive`."""
+    number = float(value) if isinstance(value, Real) else math.nan
+    if not math.isfinite(number) or number < 0 or (positive and number == 0):
+        kind = "a positive number" if positive else "a number, zero or more"
+        raise InputError(f"{name} must be {kind}, but is {value!r}. Try {example:g}.")
+    return number

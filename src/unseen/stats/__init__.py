@@ -1,0 +1,1 @@
+"""Rounding, intervals and tests that know nothing of templates or processes."""
