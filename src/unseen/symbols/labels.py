@@ -1,0 +1,94 @@
+"""Labels as classes. A label that is one of its row's symbols is the class of that slot."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from unseen.symbols.arrays import Floats, Ints, tally
+from unseen.symbols.templates import TemplatedRows
+from unseen.symbols.tokens import canonical
+
+_WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0+")
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Row i has the class `classes[ids[i]]`. A string is a fixed label, and an integer a slot."""
+
+    classes: tuple[str | int, ...]
+    ids: Ints
+
+    @property
+    def names(self) -> list[str]:
+        """The classes as text, slots as in a pattern: `{0}`."""
+        return [f"{{{label}}}" if isinstance(label, int) else label for label in self.classes]
+
+    @property
+    def copies_symbols(self) -> bool:
+        """Whether any label is one of its row's symbols."""
+        return any(isinstance(label, int) for label in self.classes)
+
+    def counts_by(self, groups: Ints, size: int) -> Floats:
+        """How many rows of each group have each class."""
+        return tally(groups, self.ids, (size, len(self.classes))).toarray()
+
+
+def class_key(label: str) -> str:
+    """What the spellings of one class have in common: `Yes` and `YES`, or `1` and `1.0`."""
+    label = " ".join(canonical(label).split())
+    number = _WHOLE_NUMBER.fullmatch(label)
+    return number[1] if number and not label.endswith(",000") else label.casefold()
+
+
+def label_slots(cells: Sequence[str], rows: TemplatedRows, aliases: Mapping[str, str]) -> Ints:
+    """For each row, the slot whose symbol is the label, or -1."""
+    spelled = {cell: canonical(cell).strip() for cell in set(cells)}
+    spelled = {cell: aliases.get(text, text) for cell, text in spelled.items()}
+    wanted = set(spelled.values())
+    numbers = {symbol: index for index, symbol in enumerate(rows.symbols) if symbol in wanted}
+    slots = np.full(len(rows), -1)
+    if numbers:
+        named = np.array([numbers.get(spelled[cell], -1) for cell in cells])
+        owners = rows.filler_rows
+        found = rows.fillers == named[owners]
+        slots[owners[found]] = rows.filler_slots[found]
+    return slots
+
+
+def read_labels(
+    cells: Sequence[str], rows: TemplatedRows, aliases: Mapping[str, str], *, merge: bool = True
+) -> Labels:
+    """Read the labels as fixed classes or as slots, whichever the templates bear out.
+
+    A class can equal a symbol by chance, as the label 1 does in "1 + 7". Slots are used if every
+    label is one, if they leave fewer rows at odds with their template than fixed classes do, or,
+    failing a difference, if most labels are one. `merge` joins the spellings of a class under the
+    commonest.
+    """
+    spellings = Counter(cells)
+    names = {cell: cell for cell in spellings}
+    if merge:
+        commonest: dict[str, str] = {}
+        for cell in sorted(spellings, key=lambda cell: (-spellings[cell], cell)):
+            names[cell] = commonest.setdefault(class_key(cell), canonical(cell).strip())
+    classes = sorted(set(names.values()))
+    numbers = {name: index for index, name in enumerate(classes)}
+    fixed = Labels(tuple(classes), np.array([numbers[names[cell]] for cell in cells], np.int64))
+    slots = label_slots(cells, rows, aliases)
+    copied = slots >= 0
+    if not copied.any():
+        return fixed
+    width = int(slots.max()) + 1
+    used, ids = np.unique(np.where(copied, slots, width + fixed.ids), return_inverse=True)
+    by_slot = Labels(tuple(int(c) if c < width else classes[c - width] for c in used), ids)
+    gain = _agreeing(by_slot, rows) - _agreeing(fixed, rows)
+    return by_slot if copied.all() or gain > 0 or (gain == 0 and copied.mean() > 0.5) else fixed
+
+
+def _agreeing(labels: Labels, rows: TemplatedRows) -> int:
+    """How many rows have their template's commonest class."""
+    counts = tally(rows.template_ids, labels.ids, (len(rows.templates), len(labels.classes)))
+    return int(counts.max(axis=1).sum())

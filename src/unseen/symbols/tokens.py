@@ -1,0 +1,27 @@
+"""How text is normalised and cut into tokens."""
+
+import re
+import unicodedata
+
+# Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana and Han.
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff"
+    "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af"
+)
+WORD_CHARACTER = rf"[^\W{UNSPACED}]"
+TOKEN = re.compile(rf"{WORD_CHARACTER}+|\S")
+
+# Stands between a row's text columns. No text gives this token, since "<" is one of its own.
+BOUNDARY = "<sep>"
+
+_STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d\u00a0\u202f", "''\"\"  ")
+
+
+def canonical(text: str) -> str:
+    """The text with composed accents, straight quotes and plain spaces."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_STRAIGHT)
+
+
+def tokenize(text: str) -> list[str]:
+    """Words and single marks; one token a character in scripts written without spaces."""
+    return TOKEN.findall(text)
