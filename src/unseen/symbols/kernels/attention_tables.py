@@ -1,0 +1,171 @@
+"""The Möbius components of K_attn, as Gram matrices of the features' Hoeffding components."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from unseen.symbols.arrays import PIECE, Floats, Ints, offsets, pieces, runs
+from unseen.symbols.kernels.attention_features import TemplateAttention, coordinates
+from unseen.symbols.kernels.design import Design
+from unseen.symbols.kernels.placements import Placements
+from unseen.symbols.kernels.symbol_integrals import symbol_integrals
+from unseen.symbols.templates import slot_count
+
+_log = logging.getLogger(__name__)
+_HELD = 6 * PIECE  # the elements of one side's features that are held at once
+
+
+@dataclass(frozen=True)
+class Attention:
+    """K_attn with its numerical choices. `basis_sizes[j - 1]` is the basis size at order j."""
+
+    sharpness: float
+    gamma: float
+    points: int
+    basis_sizes: tuple[int, ...]
+
+    def basis_size(self, order: int) -> int:
+        """The number of basis functions for each symbol, at one order."""
+        return self.basis_sizes[order - 1] if order else 1
+
+    def components(
+        self, left: Placements, right: Placements
+    ) -> tuple[list[Floats], Floats, Floats]:
+        """The tables c(M) by order, and K_attn(X, X) for the templates on each side."""
+        design = Design(self.points)
+        numbers: dict[str | int, int] = {}
+        rows = _Side(self, left, numbers)
+        columns = rows if right is left else _Side(self, right, numbers)
+        tables = [
+            np.zeros((len(a), len(b))) for a, b in zip(left.owners, right.owners, strict=True)
+        ]
+        step = int(np.clip(_HELD // max(rows.elements, columns.elements), 1, 512))
+        for start in range(0, self.points, step):
+            _log.info("Computing the kernel: %d%%", 100 * start / self.points)
+            for side in {rows, columns}:
+                side.evaluate(design, slice(start, min(start + step, self.points)))
+            for order, table in enumerate(tables):
+                _add_order(table, order, rows, columns)
+        for table in tables:
+            table /= self.points
+        return tables, rows.squared_norms / self.points, columns.squared_norms / self.points
+
+
+class _Side:
+    """The features of one list of placements, at the design points in hand."""
+
+    def __init__(
+        self, attention: Attention, placements: Placements, numbers: dict[str | int, int]
+    ) -> None:
+        self._attention, self.placements = attention, placements
+        templates = placements.templates
+        layouts = [coordinates(template) for template in templates]
+        # An entry is one coordinate of one template.
+        self._groups = np.array([group for layout in layouts for group in layout.values()])
+        self._owners = np.repeat(np.arange(len(layouts)), [len(layout) for layout in layouts])
+        ids = np.array([numbers.setdefault(c, len(numbers)) for layout in layouts for c in layout])
+        by_id = np.argsort(ids, kind="stable")
+        present, firsts = np.unique(ids[by_id], return_index=True)
+        self.entries = dict(zip(present.tolist(), np.split(by_id, firsts[1:]), strict=True))
+        group_counts = np.array([slot_count(template) + 1 for template in templates])
+        # By order: where each template's placements start, and each placement's shares.
+        self._first = [offsets(np.bincount(o, minlength=len(templates))) for o in placements.owners]
+        self._share_rows = [offsets(group_counts[owners]) for owners in placements.owners]
+        self.elements = len(ids) + sum(
+            int(rows[-1]) * attention.basis_size(order) ** order
+            for order, rows in enumerate(self._share_rows)
+        )
+        self.squared_norms = np.zeros(len(templates))
+        self._weights = np.empty(0)
+        self._shares: list[Floats] = []
+
+    def evaluate(self, design: Design, points: slice) -> None:
+        attention, count = self._attention, points.stop - points.start
+        integrals = symbol_integrals(attention.sharpness, max(attention.basis_sizes, default=1))
+        self._shares = [
+            np.empty((rows[-1], count, attention.basis_size(order) ** order))
+            for order, rows in enumerate(self._share_rows)
+        ]
+        weights = []
+        for index, template in enumerate(self.placements.templates):
+            one = TemplateAttention(
+                template, attention.sharpness, attention.gamma, design, points, integrals
+            )
+            weights.append(one.weights)
+            self.squared_norms[index] += one.squared_norm()
+            for order, shares in enumerate(self._shares):
+                first, last = self._first[order][index : index + 2]
+                if last > first:
+                    slots = self.placements.slots[order][first:last]
+                    start, stop = self._share_rows[order][[first, last]]
+                    values = one.shares(slots, attention.basis_size(order))
+                    shares[start:stop] = values.reshape(stop - start, count, -1)
+        self._weights = np.concatenate(weights)
+
+    def coordinate(self, order: int, number: int) -> tuple[Ints, Floats]:
+        """The placements whose template has this coordinate, and their features on it."""
+        entries = self.entries[number]
+        owners, first = self._owners[entries], self._first[order]
+        lengths = first[owners + 1] - first[owners]
+        placed, entries = runs(first[owners], lengths), np.repeat(entries, lengths)
+        features = self._shares[order][self._share_rows[order][placed] + self._groups[entries]]
+        features *= self._weights[entries, :, None]
+        return placed, _flat(features)
+
+    def symbol_coordinates(self, order: int) -> Iterator[Floats]:
+        """The features on the coordinates of the shared symbols themselves.
+
+        Such a coordinate counts only once its symbol is shared, so even its mean over that symbol
+        belongs to this order.
+        """
+        for rank, slots in enumerate(self.placements.slots[order].T):
+            without = self.placements.part(order, [r for r in range(order) if r != rank])
+            yield _flat(self._shares[order][self._share_rows[order][:-1] + slots])
+            yield _flat(self._shares[order - 1][self._share_rows[order - 1][without] + slots])
+
+
+def _flat(features: Floats) -> Floats:
+    return features.reshape(len(features), features.shape[1] * features.shape[2])
+
+
+def _add_order(table: Floats, order: int, rows: _Side, columns: _Side) -> None:
+    if not table.size:
+        return
+    same = rows is columns
+    # Common coordinates wait here, to go through BLAS in one wide product.
+    lefts = list(rows.symbol_coordinates(order))
+    rights = lefts if same else list(columns.symbol_coordinates(order))
+
+    def flush() -> None:
+        if lefts:
+            wide = np.hstack(lefts)
+            table[...] += wide @ (wide if same else np.hstack(rights)).T
+        lefts.clear()
+        rights.clear()
+
+    held = 0
+    for number in sorted(rows.entries.keys() & columns.entries.keys()):
+        at_left, left = rows.coordinate(order, number)
+        at_right, right = (at_left, left) if same else columns.coordinate(order, number)
+        if len(at_left) * len(at_right) * (1 + 500 / left.shape[1]) < table.size:
+            for piece in pieces(len(at_left), len(at_right)):
+                table[np.ix_(at_left[piece], at_right)] += left[piece] @ right.T
+            continue
+        lefts.append(_spread(left, at_left, table.shape[0]))
+        if not same:
+            rights.append(_spread(right, at_right, table.shape[1]))
+        held += max(table.shape) * left.shape[1]
+        if held > max(PIECE, min(table.size // 4, _HELD)):
+            flush()
+            held = 0
+    flush()
+
+
+def _spread(features: Floats, rows: Ints, count: int) -> Floats:
+    if len(rows) == count:
+        return features
+    full = np.zeros((count, features.shape[1]))
+    full[rows] = features
+    return full

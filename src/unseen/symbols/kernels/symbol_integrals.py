@@ -1,0 +1,87 @@
+"""One-dimensional integrals over a symbol's Gaussian ξ.
+
+A softmax couples all of a row's symbols through its denominator Z. But 1/Z = ∫ exp(-uZ) du, and
+for a fixed u the symbols are independent: a slot of mass A contributes exp(-x e^{cξ}), with
+x = uA and c = β√(1 + γ²). So any number of slots needs only functions of x, tabulated here.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import expit, logsumexp
+
+from unseen.symbols.arrays import Floats, pieces
+
+STEP = 0.6  # in log u; the trapezoid rule's error is about exp(-π²/STEP)
+_SUBSTEPS = 64
+_REACH = 6.0  # in standard deviations of ξ
+
+# The columns of a table: log F(x), where F(x) = E exp(-x e^{cξ}); then, under the law of ξ tilted
+# by that factor, the means of m = x e^{cξ} and of m², and of h_k and h_k·m for each basis function.
+LOG_TRANSFORM, MASS, SQUARED_MASS = 0, 1, 2
+
+
+def log_u_grid(sharpness: float) -> Floats:
+    """The nodes in log u, for masses that sum to one."""
+    lowest = -min(sharpness**2 / 2 + 11.5, 4.3 * sharpness + 11.5)
+    return np.arange(lowest, 3.0 + 4 * sharpness + STEP, STEP)
+
+
+class SymbolIntegrals:
+    """The table for one sharpness c, with `basis_size` orthonormal, centred functions h_k(ξ)."""
+
+    def __init__(self, sharpness: float, basis_size: int) -> None:
+        self.log_u = log_u_grid(sharpness)
+        self.basis_columns = slice(3, 3 + basis_size)
+        self.weighted_basis_columns = slice(3 + basis_size, 3 + 2 * basis_size)
+        # Below this mass, a slot's share of the attention is under 1e-7 whatever ξ is.
+        self._least_log_mass = -(17.0 + 10 * sharpness)
+        first = self.log_u[0] + self._least_log_mass
+        count = int((self.log_u[-1] - first) / STEP * _SUBSTEPS) + 3
+        log_x = first + np.arange(count) * (STEP / _SUBSTEPS)
+
+        nodes = np.linspace(-_REACH, _REACH, 2 * int(_REACH * max(4, 2 * sharpness)) + 1)
+        log_weights = -(nodes**2) / 2 - logsumexp(-(nodes**2) / 2)
+        basis = _basis(sharpness, nodes, np.exp(log_weights), basis_size)
+        self._table = np.empty((count, 3 + 2 * basis_size))
+        for piece in pieces(count, len(nodes)):
+            mass = np.exp(np.minimum(log_x[piece, None] + sharpness * nodes, 8.0))
+            log_transform = logsumexp(log_weights - mass, axis=1, keepdims=True)
+            tilted = np.exp(log_weights - mass - log_transform)
+            weighted = tilted * mass
+            moments = weighted.sum(axis=1), (weighted * mass).sum(axis=1)
+            self._table[piece] = np.column_stack(
+                [log_transform, *moments, tilted @ basis, weighted @ basis]
+            )
+        self._slopes = np.diff(self._table, axis=0)
+
+    def at(self, log_masses: Floats, nodes: int) -> Floats:
+        """The table at x = uA for the first `nodes` values of u: two more axes than the input."""
+        place = (np.maximum(log_masses, self._least_log_mass) - self._least_log_mass) / STEP
+        fraction, whole = np.modf(place * _SUBSTEPS)
+        rows = whole.astype(np.intp)[..., None] + _SUBSTEPS * np.arange(nodes)
+        values = self._slopes.take(rows, axis=0)
+        values *= fraction[..., None, None]
+        values += self._table.take(rows, axis=0)
+        return values
+
+
+@lru_cache(maxsize=4)
+def symbol_integrals(sharpness: float, basis_size: int) -> SymbolIntegrals:
+    """The table, built once for each setting."""
+    return SymbolIntegrals(sharpness, basis_size)
+
+
+def _basis(sharpness: float, nodes: Floats, weights: Floats, size: int) -> Floats:
+    """The principal components of the curves sigmoid(cξ - b), for a spread of rivals b.
+
+    An attention weight is such a curve in each ξ, so these converge much faster than Hermite
+    polynomials. Any orthonormal, centred basis gives a valid kernel.
+    """
+    spread = np.linspace(-3, 3, 61)
+    curves = expit(max(sharpness, 0.5) * nodes[:, None] - (1.5 + (sharpness + 1.5) * spread))
+    root = np.sqrt(weights)[:, None]
+    curves = root * (curves - weights @ curves)
+    curves *= np.exp(-(spread**2) / 4) / np.sqrt(np.linalg.norm(curves, axis=0) + 1e-12)
+    leading = np.linalg.svd(curves, full_matrices=False)[0][:, :size]
+    return np.linalg.qr(np.column_stack([root, leading]))[0][:, 1:] / root
