@@ -1,0 +1,183 @@
+"""The level-set certificate: a lower bound on the fresh margin from template-sized problems.
+
+It is not in the paper; docs/theory.md has the proof. A block is the rows of one template and one
+class. Jensen's inequality puts the training objective at or above Ψ, the objective with each
+block replaced by its mean feature. The fit therefore lies in {Ψ ≤ V} for any value V that some
+function attains, and the least margin on that set is certified.
+
+Every choice of class probabilities for the blocks gives a valid bound, by weak duality. The search
+below only makes it tight, so stopping it early is safe.
+"""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, special
+
+from unseen.symbols.arrays import Floats, Ints, pieces, tally
+from unseen.symbols.gram import ExplicitGram, LinearGram
+from unseen.symbols.logistic import fit_logistic, objective
+from unseen.symbols.losses import Loss
+
+_log = logging.getLogger(__name__)
+_TOLERANCE = 1e-7
+_MOST_STEPS = 3000
+_STEPS_PER_CHECK = 10
+_MOST_WORK = 4e10  # in elementwise operations, about half a minute
+_ROUNDING = 1e-12  # relative to the sizes of the terms of each sum
+
+
+@dataclass(frozen=True)
+class LevelSet:
+    """The set {Ψ ≤ `level`}.
+
+    `means` is N + Δ̄ on the blocks, `weights[b, c]` is block b's share of the rows if its class is
+    c, and `templates[b]` is its template. `scores` minimize Ψ.
+    """
+
+    template_matrix: Floats
+    templates: Ints
+    means: Floats
+    weights: Floats
+    ridge: float
+    level: float
+    scores: Floats
+
+
+def level_set(gram: LinearGram, weights: Floats, ridge: float) -> LevelSet:
+    """The level set at min(V₀, V₁). It needs the block means of Δ and one Gram product."""
+    rows, classes = np.nonzero(weights)
+    codes, blocks = np.unique(gram.groups[rows] * weights.shape[1] + classes, return_inverse=True)
+    templates, block_classes = np.divmod(codes, weights.shape[1])
+    shares = np.bincount(blocks, weights[rows, classes])
+    averages = tally(
+        rows, blocks, (len(weights), len(codes)), weights[rows, classes] / shares[blocks]
+    )
+    block_weights = shares[:, None] * np.eye(weights.shape[1])[block_classes]
+    fresh = gram.blocks[np.ix_(templates, templates)]
+    means = fresh + gram.collision_means(averages)
+
+    ideal = fit_logistic(ExplicitGram(fresh), block_weights, ridge)
+    best = fit_logistic(ExplicitGram(means), block_weights, ridge)
+    block_constant = averages @ best.coefficients
+    attained = objective(weights, ridge, block_constant, gram.dot(block_constant))
+    level = min(ideal.objective, attained)
+    return LevelSet(gram.blocks, templates, means, block_weights, ridge, level, best.scores)
+
+
+def certified_margins(levels: LevelSet, labels: Ints) -> tuple[Floats, bool]:
+    """A lower bound on the fresh margin of the first templates, whose classes are `labels`.
+
+    Also says whether every bound is the least margin on the level set, to 1e-3.
+    """
+    loss = Loss(levels.weights.shape[1])
+    targets, rivals = np.nonzero(np.arange(loss.classes) != labels[:, None])
+    identity = np.eye(loss.classes)
+    contrasts = loss.in_columns(identity[labels[targets]] - identity[rivals])
+    search = _Search(levels)
+    state = len(levels.means) * loss.columns
+    step_work = len(targets) * state * (40 + len(levels.means) / 25)
+    steps = int(min(_MOST_STEPS, _MOST_WORK / step_work))
+    bounds, settled = np.empty(len(targets)), True
+    for piece in pieces(
+        len(targets), 4 * state if steps >= _STEPS_PER_CHECK else len(levels.means)
+    ):
+        _log.info("Certifying margins: %d%%", 100 * piece.start / len(targets))
+        bounds[piece], slack = search.run(targets[piece], contrasts[piece], steps)
+        settled &= bool(slack.max() < 1e-3)
+    return bounds.reshape(len(labels), -1).min(axis=1), settled
+
+
+class _Search:
+    """Minimizes many contrasts over one level set at once.
+
+    Each step bounds the loss by a quadratic of fixed curvature, so all share one matrix, and
+    minimizes over the ellipsoid that results. Arrays have the axes block, target, column.
+    """
+
+    def __init__(self, levels: LevelSet) -> None:
+        self._levels = levels
+        self._loss = Loss(levels.weights.shape[1])
+        self._weights = levels.weights[:, None]
+        self._shares = levels.weights.sum(axis=1)
+        self._compliance = levels.ridge / (self._loss.most_curvature * self._shares)
+        self._smoother = linalg.inv(levels.means + np.diag(self._compliance))
+
+    def run(self, targets: Ints, contrasts: Floats, steps: int) -> tuple[Floats, Floats]:
+        """A bound for each target, and how far below a point of the level set it lies."""
+        levels = self._levels
+        cross = levels.template_matrix[np.ix_(levels.templates, targets)]
+        own = np.diag(levels.template_matrix)[targets]
+        bounds = self._bound(levels.scores[:, None], cross, own, contrasts)
+        reached = np.full(len(targets), np.inf)
+        if steps < _STEPS_PER_CHECK:
+            return bounds, reached
+        response = self._smoother @ cross
+        leverage = np.maximum(own - np.sum(cross * response, axis=0), 1e-14 * own + 1e-300)
+        leverage *= np.sum(contrasts**2, axis=1)
+        active = np.arange(len(targets))
+        scores = ahead = np.repeat(levels.scores[:, None], len(targets), axis=1)
+        age = np.zeros(len(targets))
+        for _ in range(steps // _STEPS_PER_CHECK):
+            pull = response[:, active, None] * contrasts[active]
+            for _ in range(_STEPS_PER_CHECK):
+                new, values, room = self._step(ahead, pull, leverage[active])
+                reached[active] = np.minimum(reached[active], np.where(room, values, np.inf))
+                # Nesterov's momentum, dropped whenever it opposes the step.
+                change = new - scores
+                opposed = np.einsum("b,btc,btc->t", self._shares, new - ahead, change) < 0
+                age = np.where(opposed, 0, age + 1)
+                scores, ahead = new, new + (age / (age + 3))[:, None] * change
+            found = self._bound(scores, cross[:, active], own[active], contrasts[active])
+            stalled = np.abs(found - bounds[active]) < _TOLERANCE / 10
+            bounds[active] = np.maximum(bounds[active], found)
+            slack = reached[active] - bounds[active]
+            going = (slack > _TOLERANCE) & ~(stalled & (slack < 1e-3))
+            active, scores, ahead, age = (
+                active[going],
+                scores[:, going],
+                ahead[:, going],
+                age[going],
+            )
+            if not len(active):
+                break
+        return bounds, reached - bounds
+
+    def _step(self, scores: Floats, pull: Floats, leverage: Floats) -> tuple[Floats, ...]:
+        """The new scores, their contrast, and whether the ellipsoid had any room in it."""
+        levels, compliance = self._levels, self._compliance[:, None, None]
+        residuals = self._residuals(self._loss.probabilities(scores))
+        working = scores + compliance * residuals
+        centre = np.tensordot(self._smoother, working, 1)
+        quadratic = _inner(working, centre) - _inner(compliance * residuals, residuals)
+        least = self._loss.values(scores, self._weights).sum(axis=0) + levels.ridge / 2 * quadratic
+        spare = 2 * (levels.level - least) / levels.ridge
+        tilt = np.sqrt(np.maximum(spare, 0) / leverage)
+        new = working - compliance * (centre + tilt[:, None] * pull)
+        return new, _inner(working, pull) - tilt * leverage, spare > -_ROUNDING / levels.ridge
+
+    def _bound(self, scores: Floats, cross: Floats, own: Floats, contrasts: Floats) -> Floats:
+        """The weak-duality bound at the probabilities of these scores, rounded down."""
+        levels = self._levels
+        probabilities = self._loss.probabilities(scores)
+        coefficients = self._residuals(probabilities)
+        entropy = self._shares @ special.entr(probabilities).sum(axis=2)
+        norm = _inner(coefficients, np.tensordot(levels.means, coefficients, 1))
+        size = np.abs(coefficients).sum(axis=(0, 2))
+        largest = np.diag(levels.template_matrix).max() + np.diag(levels.means).max()
+        gap = levels.level - entropy + levels.ridge / 2 * norm
+        gap += _ROUNDING * (1 + entropy) + _ROUNDING / 1000 * levels.ridge * largest * size**2
+        if coefficients.shape[1] == 1:
+            centre = np.sum((cross.T @ coefficients[:, 0]) * contrasts, axis=1)
+        else:
+            centre = np.einsum("bt,btc,tc->t", cross, coefficients, contrasts)
+        radius = np.sqrt(2 * own * np.sum(contrasts**2, axis=1) * gap / levels.ridge)
+        return centre - radius - _ROUNDING * largest * size
+
+    def _residuals(self, probabilities: Floats) -> Floats:
+        return self._loss.residuals(probabilities, self._weights) / self._levels.ridge
+
+
+def _inner(left: Floats, right: Floats) -> Floats:
+    return np.einsum("btc,btc->t", left, right)

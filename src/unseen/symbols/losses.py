@@ -1,0 +1,103 @@
+"""The logistic and softmax losses, in the one form that the solvers need.
+
+Scores have a column for each class, or a single column for two classes, in which case it is the
+score of the second. The last axis holds classes; any axes before it are carried along.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from unseen.symbols.arrays import Floats, Ints, Sparse
+
+
+@dataclass(frozen=True)
+class Loss:
+    """The loss for this many classes: logistic (section 2) for two, else softmax (section 4)."""
+
+    classes: int
+
+    @property
+    def columns(self) -> int:
+        """The number of score columns."""
+        return 1 if self.classes == 2 else self.classes
+
+    @property
+    def most_curvature(self) -> float:
+        """A bound on the eigenvalues of the Hessian in the scores."""
+        return 0.25 if self.classes == 2 else 0.5
+
+    def class_scores(self, scores: Floats) -> Floats:
+        """One score for each class."""
+        return np.concatenate([np.zeros_like(scores), scores], -1) if self.classes == 2 else scores
+
+    def in_columns(self, by_class: Floats) -> Floats:
+        """The transpose of `class_scores`."""
+        return by_class[..., -self.columns :]
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """The probability of each class."""
+        if self.classes == 2:
+            return special.expit(scores * [-1.0, 1.0])
+        return special.softmax(scores, axis=-1)
+
+    def values(self, scores: Floats, weights: Floats) -> Floats:
+        """Each row's loss, where `weights` is its share of the data in each class."""
+        if self.classes == 2:
+            score = scores[..., 0]
+            common = np.log1p(np.exp(-np.abs(score))) * (weights[..., 0] + weights[..., 1])
+            return common + np.where(score > 0, weights[..., 0], -weights[..., 1]) * score
+        return -np.sum(weights * special.log_softmax(scores, axis=-1), axis=-1)
+
+    def residuals(self, probabilities: Floats, weights: Floats) -> Floats:
+        """Minus the gradient of `values` in the scores."""
+        if self.classes == 2:
+            return (
+                weights[..., 1:] * probabilities[..., :1]
+                - weights[..., :1] * probabilities[..., 1:]
+            )
+        return weights - weights.sum(axis=-1, keepdims=True) * probabilities
+
+    def margins(self, scores: Floats, labels: Ints) -> Floats:
+        """Each row's score for its label, less the best of the others."""
+        by_class = self.class_scores(scores)
+        own = np.arange(self.classes) == labels[:, None]
+        return by_class[own] - np.where(own, -np.inf, by_class).max(axis=1)
+
+
+class Curvature:
+    """Each row's Hessian in its scores, times `scale`, as R Rᵀ. `traces` holds their traces."""
+
+    def __init__(self, probabilities: Floats, scale: Floats) -> None:
+        self._probabilities, self._scale = probabilities, scale
+        self._binary = probabilities.shape[1] == 2
+        if self._binary:
+            self.traces = scale * probabilities[:, 0] * probabilities[:, 1]
+            self._roots = np.sqrt(self.traces)[:, None]
+        else:
+            self.traces = scale * np.sum(probabilities * (1 - probabilities), axis=1)
+            self._roots = np.sqrt(scale[:, None] * probabilities)
+
+    def root(self, vectors: Floats) -> Floats:
+        """R times one vector a row. For softmax, R = diag(√p) - p √pᵀ."""
+        scaled = self._roots * vectors
+        if self._binary:
+            return scaled
+        return scaled - self._probabilities * scaled.sum(axis=1, keepdims=True)
+
+    def root_transposed(self, vectors: Floats) -> Floats:
+        """Rᵀ times one vector a row."""
+        if not self._binary:
+            vectors = vectors - np.sum(self._probabilities * vectors, axis=1, keepdims=True)
+        return self._roots * vectors
+
+    def sums(self, combinations: Sparse) -> Floats:
+        """Linear combinations of the rows' Hessians: one square matrix for each."""
+        if self._binary:
+            return (combinations @ self.traces)[:, None, None]
+        weighted = self._scale[:, None] * self._probabilities
+        sums = -np.stack([combinations @ (weighted * p[:, None]) for p in self._probabilities.T], 1)
+        diagonal = np.arange(weighted.shape[1])
+        sums[:, diagonal, diagonal] += combinations @ weighted
+        return sums

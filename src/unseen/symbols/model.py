@@ -1,0 +1,176 @@
+"""A kernel classifier fitted to templated rows, and its scores on any other rows."""
+
+import logging
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from unseen.symbols.arrays import Floats, Ints, rank_runs
+from unseen.symbols.dense import check_size, dense_gram, fit_dense
+from unseen.symbols.gram import Cells, LinearGram, SubsetProduct
+from unseen.symbols.kernels.by_example import evaluate
+from unseen.symbols.kernels.expansion import Expansion, expand
+from unseen.symbols.kernels.placements import Placements
+from unseen.symbols.kernels.protocol import Kernel, TemplateKernel, Tokens
+from unseen.symbols.labels import Labels
+from unseen.symbols.logistic import Fit, fit_logistic
+from unseen.symbols.subsets import shared_subsets
+from unseen.symbols.templates import TemplatedRows, refine
+
+_log = logging.getLogger(__name__)
+_NEW_TEMPLATES_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Distinct rows, refined so that no symbol is a literal.
+
+    `weights[i, c]` is the share of the data that is row i with class c. The templates of the
+    original rows come first and keep their numbers, whether or not any row still has them.
+    """
+
+    rows: TemplatedRows
+    weights: Floats
+
+    @classmethod
+    def of(cls, rows: TemplatedRows, labels: Labels) -> "TrainingSet":
+        """Refine the rows and merge their repeats."""
+        distinct, numbers = refine(rows, rows.literals).distinct()
+        return cls(distinct, labels.counts_by(numbers, len(distinct)) / len(rows))
+
+    def joined_with(self, rows: TemplatedRows) -> TemplatedRows:
+        """The training rows, then new ones in which each known token has its training role."""
+        literals = self.rows.literals
+        symbols = {symbol for symbol in self.rows.symbols if symbol not in literals}
+        return self.rows.followed_by(refine(rows, literals, symbols))
+
+
+@dataclass(frozen=True)
+class Model:
+    """f(x) = Σ α_i K(X_i, x) for a tabulated kernel."""
+
+    training: TrainingSet
+    expansion: Expansion
+    fit: Fit
+
+    def scores(self, rows: TemplatedRows) -> Floats:
+        """The scores of any rows, in time linear in them and the training rows."""
+        known = len(self.training.rows)
+        joined = self.training.joined_with(rows)
+        scores = self._on_identical_rows(joined)
+        # Batch 0 holds the rows of known templates. New templates need new tables.
+        novelty = joined.template_ids[known:] - len(self.training.rows.templates)
+        batches = np.where(novelty < 0, 0, 1 + novelty // _NEW_TEMPLATES_AT_ONCE)
+        for batch in np.unique(batches):
+            chosen = np.flatnonzero(batches == batch)
+            both = joined.take(np.concatenate([np.arange(known), known + chosen]))
+            scores[chosen] += self._through_tables(both, new_templates=batch > 0)
+        return scores
+
+    def _on_identical_rows(self, joined: TemplatedRows) -> Floats:
+        training = self.training.rows
+        numbers, _ = rank_runs(joined.template_ids, joined.starts, joined.fillers)
+        by_number = np.zeros((len(joined), self.fit.coefficients.shape[1]))
+        remainder = self.expansion.remainder[training.template_ids, None]
+        by_number[numbers[: len(training)]] = remainder * self.fit.coefficients
+        return by_number[numbers[len(training) :]]
+
+    def _through_tables(self, both: TemplatedRows, *, new_templates: bool) -> Floats:
+        """The tables' part of the scores of the rows that follow the training rows."""
+        known, own = len(self.training.rows), self.expansion.placements
+        owners, slots = both.filler_rows, both.filler_slots
+        walk = shared_subsets(owners, both.fillers, asks=owners >= known, offers=owners < known)
+        levels = list(islice(walk, own.order))
+        placed, left, tables = both.template_ids, own, self.expansion.tables
+        if new_templates:
+            used, numbers = np.unique(placed[known:], return_inverse=True)
+            placed = np.concatenate([placed[:known], numbers])
+            templates = tuple(both.templates[index] for index in used)
+            left = Placements(templates, int(both.widths.max()) + 1, ())
+        first = placed[known:]
+        terms = []
+        for order, level in enumerate(levels, start=1):
+            parents, added, new = placed[level.parents], slots[level.entries], level.asks
+            if new_templates:  # only the placements that occur: a long new row has too many
+                codes = np.unique(parents[new] * left.base + added[new])
+                left = Placements(left.templates, left.base, (*left.codes, codes))
+            placed = np.where(
+                new, left.extend(order, parents, added), own.extend(order, parents, added)
+            )
+            targets = Cells.gather(
+                level.rows[new] - known, level.subsets[new], placed[new], len(first)
+            )
+            sources = Cells.gather(level.rows[~new], level.subsets[~new], placed[~new], known)
+            terms.append((targets, sources, level.subset_count))
+        if new_templates:
+            right = Placements(own.templates, own.base, own.codes[: left.order])
+            tables = self.expansion.against(left, right)
+        scores = (tables[0] @ self.template_sums)[first]
+        for (targets, sources, count), table in zip(terms, tables[1:], strict=False):
+            scores += SubsetProduct(targets, sources, table, count).dot(self.fit.coefficients)
+        return scores
+
+    @property
+    def template_sums(self) -> Floats:
+        """Pᵀα. A row of template a with fresh symbols scores (N Pᵀα)_a."""
+        sums = np.zeros((len(self.training.rows.templates), self.fit.coefficients.shape[1]))
+        np.add.at(sums, self.training.rows.template_ids, self.fit.coefficients)
+        return sums
+
+
+def fit_linear(
+    training: TrainingSet, kernel: Kernel | TemplateKernel, ridge: float
+) -> tuple[Model, LinearGram]:
+    """Fit in time linear in the rows. Also gives the Gram matrix, which certificates need."""
+    expansion = expand(kernel, training.rows)
+    _log.info("Fitting the classifier")
+    gram = LinearGram(training.rows, expansion)
+    return Model(training, expansion, fit_logistic(gram, training.weights, ridge)), gram
+
+
+class DenseModel:
+    """The plain twin of `Model`. A kernel on tokens is called as it is, invariant or not."""
+
+    def __init__(
+        self, training: TrainingSet, kernel: Kernel | TemplateKernel, ridge: float
+    ) -> None:
+        check_size(*training.weights.shape)
+        self._training = training
+        self._kernel = (
+            expand(kernel, training.rows) if isinstance(kernel, TemplateKernel) else kernel
+        )
+        self.fit = fit_dense(self.gram(training.rows), training.weights, ridge)
+
+    def scores(self, rows: TemplatedRows) -> Floats:
+        """The scores of any rows."""
+        return self.gram(rows) @ self.fit.coefficients
+
+    def gram(self, rows: TemplatedRows) -> Floats:
+        """The kernel between any rows and the training rows."""
+        training, kernel = self._training.rows, self._kernel
+        if not isinstance(kernel, Expansion):
+            return evaluate(kernel, _tokens(rows), _tokens(training))
+        joined = self._training.joined_with(rows)
+        new = joined.take(np.arange(len(training), len(joined)))
+        placements, tables = kernel.placements, kernel.tables
+        if new.templates != training.templates:
+            placements = Placements.every(new.templates, kernel.order)
+            tables = kernel.against(placements, kernel.placements)
+        matrix = dense_gram(new, training, (placements, kernel.placements), tables)
+        numbers = {tokens: index for index, tokens in enumerate(_tokens(training))}
+        for index, tokens in enumerate(_tokens(new)):
+            if tokens in numbers:
+                matrix[index, numbers[tokens]] += kernel.remainder[new.template_ids[index]]
+        return matrix
+
+
+def _tokens(rows: TemplatedRows) -> list[Tokens]:
+    return [rows.row_tokens(row) for row in range(len(rows))]
+
+
+def possible_scores(class_scores: Floats, classes: tuple[str | int, ...], widths: Ints) -> Floats:
+    """The scores, with -∞ for a slot that the row does not have, unless it has no other class."""
+    slots = np.array([label if isinstance(label, int) else -1 for label in classes])
+    missing = slots >= widths[:, None]
+    return np.where(missing & ~missing.all(axis=1, keepdims=True), -np.inf, class_scores)
