@@ -1,0 +1,5 @@
+"""`python -m unseen`."""
+
+from unseen.cli import main
+
+raise SystemExit(main())

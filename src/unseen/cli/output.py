@@ -1,0 +1,56 @@
+"""What every command shares: progress on stderr, and JSON or a report on stdout."""
+
+import json
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console, RenderableType
+
+from unseen.io.results import Result
+
+_QUIET_SECONDS = 3.0
+
+
+class _Progress(logging.Handler):
+    """A spinner on a terminal. Elsewhere, a line at most every few seconds."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.console = Console(stderr=True, markup=False, highlight=False)
+        self.status = self.console.status("Reading")
+        self._last = time.monotonic()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if self.console.is_terminal:
+            self.status.update(record.getMessage())
+        elif time.monotonic() - self._last >= _QUIET_SECONDS:
+            self._last = time.monotonic()
+            self.console.print(record.getMessage())
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """Show the library's progress messages while the block runs."""
+    logger, handler = logging.getLogger("unseen"), _Progress()
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        with handler.status:
+            yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+def show(result: Result, render: Callable[[], RenderableType], *, as_json: bool) -> None:
+    """Print a result as one strict JSON object, or as its report."""
+    if as_json:
+        print(json.dumps(result.to_dict(), allow_nan=False))
+        return
+    console = Console(highlight=False)
+    with console.capture() as captured:
+        console.print(render())
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))

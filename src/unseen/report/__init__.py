@@ -1,0 +1,1 @@
+"""Result objects as terminal text and HTML. Nothing is computed here."""

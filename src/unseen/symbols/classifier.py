@@ -1,0 +1,155 @@
+"""The kernel classifier as a scikit-learn estimator on strings."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from unseen import settings
+from unseen.errors import InputError
+from unseen.io.frames import is_frame, read_frame
+from unseen.io.table import cell_text
+from unseen.symbols.arrays import Floats
+from unseen.symbols.dataset import FilePath, Symbols, given_rule, require_symbols
+from unseen.symbols.kernels.choice import KernelChoice, choose_kernel
+from unseen.symbols.kernels.protocol import TemplateKernel
+from unseen.symbols.labels import Labels, read_labels
+from unseen.symbols.losses import Loss
+from unseen.symbols.model import DenseModel, Model, TrainingSet, fit_linear, possible_scores
+from unseen.symbols.templates import TemplatedRows, apply_rule
+
+
+class FreshSymbolClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Kernel logistic or softmax regression on templated text, in time linear in the rows.
+
+    X is a list of strings, or a frame or 2-D array with one column for each text. Rows to predict
+    may have templates and symbols that were not in training.
+
+    When the labels are strings that are each row's own symbols, the slots are the classes:
+    `classes_` holds "{0}", "{1}" and so on, and `predict` gives the row's symbol in that slot.
+
+    Args:
+        symbols: A regular expression that matches the symbols, or a list of them.
+        beta: The transformer's inverse temperature β.
+        gamma: The weight γ of its positions.
+        ridge: The penalty λ on the squared norm, beside the mean loss.
+        activation: The transformer's activation: "relu", "erf" or "gelu".
+        kernel: "transformer", "equality", or a kernel object.
+        solver: "linear", "dense", or "auto", which is dense only for a kernel of your own.
+        symbols_file: A symbols file, in place of `symbols`.
+    """
+
+    def __init__(
+        self,
+        symbols: Symbols = None,
+        beta: float = settings.BETA,
+        gamma: float = settings.GAMMA,
+        ridge: float = settings.RIDGE,
+        *,
+        activation: str = "relu",
+        kernel: KernelChoice = "transformer",
+        solver: str = "auto",
+        symbols_file: FilePath | None = None,
+    ) -> None:
+        self.symbols = symbols
+        self.beta = beta
+        self.gamma = gamma
+        self.ridge = ridge
+        self.activation = activation
+        self.kernel = kernel
+        self.solver = solver
+        self.symbols_file = symbols_file
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit to rows of text and their labels."""
+        ridge = settings.check_number("ridge", self.ridge, positive=True, example=settings.RIDGE)
+        kernel = choose_kernel(self.kernel, self.beta, self.gamma, self.activation)
+        if self.solver not in ("auto", "linear", "dense"):
+            raise InputError(f'There is no solver {self.solver!r}. Use "linear" or "dense".')
+        texts, targets = _text_columns(X), column_or_1d(y, warn=True)
+        if len(targets) != len(texts[0]):
+            raise InputError(
+                f"X has {len(texts[0]):,} rows and y has {len(targets):,}. Pass one label a row."
+            )
+        rule = given_rule(self.symbols, self.symbols_file)
+        if rule is None:
+            raise InputError("Nothing says what a symbol is. Pass symbols= or symbols_file=.")
+        rows = apply_rule(texts, rule)
+        require_symbols(rows, texts)
+        if all(isinstance(target, str) for target in targets):
+            labels = read_labels(targets.tolist(), rows, rule.symbol_of, merge=False)
+            classes = np.array(labels.names, object)
+        else:
+            check_classification_targets(targets)
+            classes, ids = np.unique(targets, return_inverse=True)
+            labels = Labels(tuple(map(str, classes)), ids)
+        if len(classes) < 2:
+            raise InputError(f"y has one class only, {classes[0]!r}. Add rows of another.")
+
+        training = TrainingSet.of(rows, labels)
+        tabulated = isinstance(kernel, TemplateKernel) or hasattr(kernel, "order")
+        self._model: Model | DenseModel
+        if self.solver == "linear" or (self.solver == "auto" and tabulated):
+            self._model, _ = fit_linear(training, kernel, ridge)
+        else:
+            self._model = DenseModel(training, kernel, ridge)
+        self._rule, self._classes, self._column_count = rule, labels.classes, len(texts)
+        self.classes_ = classes
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """The scores: f(x) for two classes, favouring the second, and else one for each class."""
+        rows = self._rows(X)
+        scores = self._model.scores(rows)
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithm of `predict_proba`."""
+        return log_softmax(self._class_scores(self._rows(X)), axis=1)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each of `classes_`. A slot that a row lacks has probability 0."""
+        return np.exp(self.predict_log_proba(X))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The most likely label of each row."""
+        rows = self._rows(X)
+        best = self._class_scores(rows).argmax(axis=1)
+        predictions = self.classes_[best]
+        for index, slot in enumerate(self._classes):
+            if isinstance(slot, int):
+                at = np.flatnonzero((best == index) & (rows.widths > slot))
+                predictions[at] = [rows.symbols[i] for i in rows.fillers[rows.starts[at] + slot]]
+        return predictions
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.one_d_array = True
+        return tags
+
+    def _rows(self, X: Any) -> TemplatedRows:
+        check_is_fitted(self)
+        texts = _text_columns(X)
+        if len(texts) != self._column_count:
+            raise InputError(
+                f"X has {len(texts)} column(s), but the classifier was fitted to "
+                f"{self._column_count}. Pass the same text columns."
+            )
+        return apply_rule(texts, self._rule)
+
+    def _class_scores(self, rows: TemplatedRows) -> Floats:
+        by_class = Loss(len(self.classes_)).class_scores(self._model.scores(rows))
+        return possible_scores(by_class, self._classes, rows.widths)
+
+
+def _text_columns(X: Any) -> list[list[str]]:
+    if is_frame(X):
+        return list(read_frame(X, "X").columns.values())
+    cells = np.asarray(X, dtype=object)
+    if cells.ndim not in (1, 2) or not cells.size:
+        raise InputError("X must hold at least one row. Pass a list of strings, even for one text.")
+    return [[cell_text(cell) for cell in column] for column in cells.reshape(len(cells), -1).T]

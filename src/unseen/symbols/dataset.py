@@ -1,0 +1,101 @@
+"""From a file or a data frame to templated, labelled rows."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from unseen.errors import InputError
+from unseen.io.columns import Columns, choose_columns
+from unseen.io.table import Table
+from unseen.symbols.labels import Labels, read_labels
+from unseen.symbols.rules import Kind, SymbolRule
+from unseen.symbols.templates import TemplatedRows, apply_rule
+
+# A regular expression, or the symbols themselves.
+Symbols: TypeAlias = str | re.Pattern[str] | Iterable[str] | SymbolRule | None
+FilePath: TypeAlias = str | os.PathLike[str]
+_FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBOSE: "x", re.ASCII: "a"}
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A table, what was chosen to read it, and its rows. `labels` is None if it has none."""
+
+    table: Table
+    columns: Columns
+    rule: SymbolRule
+    rows: TemplatedRows
+    labels: Labels | None
+    notes: tuple[str, ...]
+
+    def text(self, row: int) -> str:
+        """One row's text, as written."""
+        return " | ".join(self.table.columns[column][row] for column in self.columns.text)
+
+
+def given_rule(symbols: Symbols, symbols_file: FilePath | None = None) -> SymbolRule | None:
+    """The rule that the user gave, if any."""
+    if symbols_file is not None:
+        if symbols is not None:
+            raise InputError("Both --symbols and --symbols-file were given. Pass only one.")
+        from unseen.symbols.symbols_file import read_symbols_file
+
+        return read_symbols_file(symbols_file)
+    if symbols is None or isinstance(symbols, SymbolRule):
+        return symbols
+    if isinstance(symbols, re.Pattern):
+        flags = "".join(letter for flag, letter in _FLAGS.items() if symbols.flags & flag)
+        symbols = f"(?{flags})" * bool(flags) + symbols.pattern
+    if isinstance(symbols, str):
+        return SymbolRule.from_regex(symbols)
+    return SymbolRule((Kind("symbols", tuple(map(str, symbols))),))
+
+
+def load_dataset(
+    table: Table,
+    rule: SymbolRule | None,
+    text: str | Sequence[str] | None = None,
+    label: str | bool | None = None,
+) -> Dataset:
+    """Choose the columns, apply the rule, and read the labels."""
+    columns = choose_columns(table, text, label)
+    notes = [*table.notes, *columns.notes]
+    texts = [table.columns[column] for column in columns.text]
+    cells = _label_cells(table, columns.label, notes)
+    if rule is None:
+        raise InputError("Nothing says what a symbol is. Pass --symbols or --symbols-file.")
+    rows = apply_rule(texts, rule)
+    require_symbols(rows, texts)
+    if blank := sum(not any(map(str.strip, row)) for row in zip(*texts, strict=True)):
+        notes.append(f"{blank:,} row(s) have no text.")
+    labels = None if cells is None else read_labels(cells, rows, rule.symbol_of)
+    return Dataset(table, columns, rule, rows, labels, tuple(notes))
+
+
+def require_symbols(rows: TemplatedRows, texts: Sequence[Sequence[str]]) -> None:
+    """Refuse a rule that found nothing."""
+    if not rows.symbols:
+        first = " ".join(column[0] for column in texts)
+        raise InputError(
+            f"The symbols rule matches nothing in the text, whose first row is {first[:100]!r}. "
+            "Change --symbols or --symbols-file, or name other columns with --text."
+        )
+
+
+def _label_cells(table: Table, column: str | None, notes: list[str]) -> list[str] | None:
+    if column is None:
+        return None
+    cells = table.columns[column]
+    blanks = {cell for cell in set(cells) if not cell.strip()}
+    if not blanks:
+        return cells
+    missing = [row for row, cell in enumerate(cells) if cell in blanks]
+    if len(missing) < len(cells):
+        raise InputError(
+            f"{table.name}: {len(missing):,} row(s) have nothing in {column!r}, the first being "
+            f"data row {missing[0] + 1}. Label or remove them, or pass --no-label."
+        )
+    notes.append(f"The column {column!r} is empty, so there is no label.")
+    return None

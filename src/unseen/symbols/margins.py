@@ -1,0 +1,108 @@
+"""The ideal, fresh and certified margin of each template."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unseen.errors import LimitError
+from unseen.symbols.arrays import Floats, Ints
+from unseen.symbols.certificates.level_set import certified_margins, level_set
+from unseen.symbols.gram import ExplicitGram
+from unseen.symbols.kernels.protocol import Kernel, TemplateKernel
+from unseen.symbols.labels import Labels
+from unseen.symbols.logistic import fit_logistic
+from unseen.symbols.losses import Loss
+from unseen.symbols.model import Model, TrainingSet, fit_linear
+from unseen.symbols.templates import TemplatedRows
+
+# A margin this close to zero is a tie: its sign is rounding.
+TIE = 1e-6
+MAX_CLASSES = 200
+MAX_BLOCKS = 8000
+
+
+@dataclass(frozen=True)
+class TemplateProblem:
+    """Φ of section 2 and (4.1): one row a template. `class_counts[a, c]` counts rows."""
+
+    matrix: Floats
+    class_counts: Floats
+    ridge: float
+
+    @property
+    def labels(self) -> Ints:
+        """Each template's commonest class."""
+        return self.class_counts.argmax(axis=1)
+
+    def margins(self, private: Floats | float = 0.0) -> Floats:
+        """The margins at the minimum of Φ.
+
+        `private` is the squared norm of a feature that each template has in training only.
+        """
+        matrix = self.matrix + np.eye(len(self.matrix)) * private
+        weights = self.class_counts / self.class_counts.sum()
+        fit = fit_logistic(ExplicitGram(matrix), weights, self.ridge)
+        return Loss(weights.shape[1]).margins(self.matrix @ fit.coefficients, self.labels)
+
+
+@dataclass(frozen=True)
+class Margins:
+    """The three margins by template, and what they came from.
+
+    `tight` says whether each certified margin is the best that the level set allows.
+    """
+
+    ideal: Floats
+    fresh: Floats
+    certified: Floats
+    tight: bool
+    problem: TemplateProblem
+    model: Model
+
+
+def template_margins(
+    rows: TemplatedRows,
+    labels: Labels,
+    kernel: Kernel | TemplateKernel,
+    ridge: float,
+    max_templates: int,
+) -> Margins:
+    """Fit the classifier and find the margins. Raises `LimitError` past a stated size."""
+    count = len(rows.templates)
+    if count > max_templates:
+        raise LimitError(
+            f"There are {count:,} templates, and margins are computed for at most "
+            f"{max_templates:,}. Treat more words as symbols, or raise --max-templates."
+        )
+    if len(labels.classes) > MAX_CLASSES:
+        raise LimitError(
+            f"There are {len(labels.classes):,} different labels, and margins are computed for at "
+            f"most {MAX_CLASSES} classes. Name a column of classes with --label."
+        )
+    training = TrainingSet.of(rows, labels)
+    _check_blocks(training, max_templates)
+    model, gram = fit_linear(training, kernel, ridge)
+    problem = TemplateProblem(
+        gram.blocks[:count, :count], labels.counts_by(rows.template_ids, count), ridge
+    )
+    fresh_scores = gram.fresh_dot(model.fit.coefficients)[:count]
+    fresh = Loss(len(labels.classes)).margins(fresh_scores, problem.labels)
+    certified, tight = certified_margins(level_set(gram, training.weights, ridge), problem.labels)
+    return Margins(problem.margins(), fresh, certified, tight, problem, model)
+
+
+def _check_blocks(training: TrainingSet, max_templates: int) -> None:
+    refined = len(training.rows.templates)
+    if refined > 2 * max_templates:
+        raise LimitError(
+            f"Symbols that are also literal words split the templates into {refined:,}, and "
+            f"margins are computed for at most {2 * max_templates:,}. Make the rule match those "
+            "words everywhere, or raise --max-templates."
+        )
+    rows, classes = np.nonzero(training.weights)
+    blocks = len(np.unique(training.rows.template_ids[rows] * MAX_CLASSES + classes))
+    if blocks > MAX_BLOCKS:
+        raise LimitError(
+            f"Templates and labels occur in {blocks:,} combinations, and margins are computed for "
+            f"at most {MAX_BLOCKS:,}. Keep literal the words that decide the label."
+        )
