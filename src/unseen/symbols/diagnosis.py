@@ -1,4 +1,4 @@
-"""Why a template fails on new names, found by changing one thing in the template problem."""
+"""Why a template fails on new names, found by changing one thing and fitting again."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -8,9 +8,13 @@ import numpy as np
 
 from unseen.symbols.arrays import Floats, Ints
 from unseen.symbols.diversity import Diversity
+from unseen.symbols.gram import LinearGram
+from unseen.symbols.labels import Labels
+from unseen.symbols.logistic import fit_logistic
+from unseen.symbols.losses import Loss
 from unseen.symbols.margins import TIE, Margins
 from unseen.symbols.results import Finding
-from unseen.symbols.templates import TemplatedRows
+from unseen.symbols.templates import TemplatedRows, refine
 
 _SAME_DISTANCE = 1e-9  # squared, relative to N_aa
 _DOMINANT_SHARE = 0.5
@@ -22,10 +26,10 @@ _GROWTH_FACTORS = (1, 2, 4, 16, 64, 256)
 
 
 def explain_failures(
-    rows: TemplatedRows, diversity: Diversity, margins: Margins, failing: Ints
+    rows: TemplatedRows, labels: Labels, diversity: Diversity, margins: Margins, failing: Ints
 ) -> list[Finding]:
     """One finding for each cause among the failing templates, the commonest first."""
-    diagnosis = _Diagnosis(rows, diversity, margins)
+    diagnosis = _Diagnosis(rows, labels, diversity, margins)
     by_kind = defaultdict(list)
     for template in failing[np.argsort(margins.fresh[failing], kind="stable")].tolist():
         by_kind[diagnosis.kind(template)].append(template)
@@ -34,9 +38,15 @@ def explain_failures(
 
 
 class _Diagnosis:
-    def __init__(self, rows: TemplatedRows, diversity: Diversity, margins: Margins) -> None:
+    def __init__(
+        self, rows: TemplatedRows, labels: Labels, diversity: Diversity, margins: Margins
+    ) -> None:
         self._rows, self._diversity, self._margins = rows, diversity, margins
-        self._problem = margins.problem
+        self._labels, self._problem = labels, margins.problem
+        even_shares = rows.template_widths / len(rows.symbols)
+        self._dominated = (rows.counts >= _FEWEST_ROWS_TO_DOMINATE) & (
+            diversity.top_shares >= np.maximum(_DOMINANT_SHARE, 1.9 * even_shares)
+        )
         self._without_reuse: dict[int, Floats] = {}
 
     def kind(self, template: int) -> str:
@@ -46,9 +56,7 @@ class _Diagnosis:
         if self._margins.ideal[template] <= TIE:
             rare = count < self._rows.counts.mean() / 2 and self._balanced[template] > TIE
             return "rare_template" if rare else "lookalike"
-        even_share = self._rows.template_widths[template] / len(self._rows.symbols)
-        dominant = self._diversity.top_shares[template] >= max(_DOMINANT_SHARE, 1.9 * even_share)
-        if dominant and count >= _FEWEST_ROWS_TO_DOMINATE:
+        if self._dominated[template] or (self._dominated.any() and self._spread[template] > TIE):
             return "dominant_symbol"
         reused = len(self._rows.fillers) >= _HEAVY_REUSE * len(self._rows.symbols)
         return "few_symbols" if reused and self._unshared(1)[template] > TIE else "too_few_rows"
@@ -73,11 +81,11 @@ class _Diagnosis:
             cause = "Too few rows beside the other templates, which outvote them."
             remedy = "Add rows to them: with equal numbers and no name effects, they are learned."
         elif kind == "dominant_symbol":
-            first = templates[0]
+            source = next((t for t in templates if self._dominated[t]), self._dominated.argmax())
             cause = (
                 "One symbol dominates, so the model learns the name in place of the rule: "
-                f"“{self._rows.symbols[self._diversity.top_symbols[first]]}” is in "
-                f"{self._diversity.top_shares[first]:.0%} of the rows of the first."
+                f"“{self._rows.symbols[self._diversity.top_symbols[source]]}” is in "
+                f"{self._diversity.top_shares[source]:.0%} of the rows of template #{source + 1}."
             )
             remedy = "Fill each slot with many different names. " + self._forecast(templates)
         elif kind == "few_symbols":
@@ -124,6 +132,20 @@ class _Diagnosis:
         """The ideal margins if every template had as many rows."""
         counts = self._problem.class_counts / self._rows.counts[:, None]
         return replace(self._problem, class_counts=counts).margins()
+
+    @cached_property
+    def _spread(self) -> Floats:
+        """The fresh margins if each use of a dominant symbol were a new symbol instead."""
+        original = self._rows
+        rows = refine(original, original.literals)
+        owners = original.template_ids[rows.filler_rows]
+        dominant = self._dominated[owners] & (rows.fillers == self._diversity.top_symbols[owners])
+        fillers = np.where(dominant, len(rows.symbols) + np.cumsum(dominant), rows.fillers)
+        distinct, numbers = replace(rows, fillers=fillers).distinct()
+        weights = self._labels.counts_by(numbers, len(distinct)) / len(rows)
+        gram = LinearGram(distinct, self._margins.model.expansion)
+        scores = gram.fresh_dot(fit_logistic(gram, weights, self._problem.ridge).coefficients)
+        return Loss(weights.shape[1]).margins(scores[: len(original.counts)], self._problem.labels)
 
     def _unshared(self, factor: int) -> Floats:
         """The fresh margins with `factor` times the rows, and no symbol in two of them.

@@ -185,8 +185,8 @@ def refine(
     A symbol that is some template's literal is a collision that no matching of slots describes.
     Making that slot literal removes the case. The old templates keep their numbers.
     """
-    hit = np.array([symbol in literals for symbol in rows.symbols], bool)[rows.fillers]
     promoted = {token: None for token in sorted(rows.literals) if token in symbols}
+    hit = np.array([s in literals or s in promoted for s in rows.symbols], bool)[rows.fillers]
     if not hit.any() and not promoted:
         return rows
     numbers = {s: i for i, s in enumerate(dict.fromkeys((*rows.symbols, *promoted)))}

@@ -59,7 +59,7 @@ def judge(
             f"{len(failing):,} of {counted(total, 'template')} would fail on new names "
             f"({rows.counts[failing].sum():,} of {counted(len(rows), 'row')})."
         )
-        findings = explain_failures(rows, diversity, margins, wrong)
+        findings = explain_failures(rows, labels, diversity, margins, wrong)
         return Verdict("fails", summary, scope, tuple(failing.tolist())), findings
     proved = int((margins.certified > 0).sum())
     summary = f"All {counted(total, 'template')} hold on new names ({proved:,} also certified)."
