@@ -1,0 +1,155 @@
+"""Group the units that stand between the same neighbours.
+
+A *place* is a unit's family and the two units on each side. Neighbours are compared by class, so
+each round of grouping lets the next see more places as equal.
+"""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from unseen.symbols.discovery.units import Cutter, Sentence
+
+Place = tuple[str, ...]
+# The share of a unit's uses that must be in places that another unit fills too. It is low while
+# classes grow, since unknown neighbours still hide most places.
+_GROWING, _SETTLED = 0.15, 0.6
+_ROUNDS = 5
+_RARE = 2  # words in this few sentences start out looking alike
+_ALIKE = 0.5  # the cosine between the places of a unit and of its kind
+_MOST_KINDS = 8
+
+
+class Places:
+    """Describes the places in a sentence, with each grouped unit seen as its class."""
+
+    def __init__(self, cutter: Cutter, classes: Iterable[Sequence[str]]) -> None:
+        self._cutter = cutter
+        self._seen_as = {unit: f"<{n}>" for n, members in enumerate(classes) for unit in members}
+
+    def of(self, sentence: Sentence) -> Iterator[tuple[str, Place]]:
+        """Each unit that could be a symbol, with its place."""
+        seen = ["", "", *map(self.seen_as, sentence), "", ""]
+        for i, unit in enumerate(sentence):
+            if family := self._cutter.family(unit):
+                place: Place = (family, seen[i], seen[i + 1], seen[i + 3], seen[i + 4])
+                if unit in place:  # its own repeats change with it
+                    place = tuple("<same>" if part == unit else part for part in place)
+                yield unit, place
+
+    def seen_as(self, unit: str) -> str:
+        """What the unit looks like as a neighbour. All names look alike, and all numbers."""
+        family = self._cutter.family(unit)
+        if family in ("name", "number", "pronoun"):
+            return f"<{family}>"
+        if has_digit(unit):
+            return "<id>"
+        return self._seen_as.get(unit, "a" if unit == "an" else unit)
+
+    def uses(self, sample: Iterable[Sentence]) -> dict[str, Counter[Place]]:
+        """How often each unit fills each place."""
+        uses: dict[str, Counter[Place]] = defaultdict(Counter)
+        for (unit, place), count in Counter(pair for s in sample for pair in self.of(s)).items():
+            uses[unit][place] = count
+        return uses
+
+
+def has_digit(unit: str) -> bool:
+    """Whether the unit is a number or an identifier such as `blk_17`."""
+    return not unit.isalpha() and any(map(str.isdigit, unit))
+
+
+def find_classes(sample: Sequence[Sentence], cutter: Cutter) -> list[list[str]]:
+    """Classes of two or more units that stand in for one another, each sorted."""
+    counts = Counter(unit for sentence in sample for unit in set(sentence))
+    classes = [[unit for unit, count in counts.items() if count <= _RARE and cutter.family(unit)]]
+    uses: dict[str, Counter[Place]] = {}
+    for least_share in (_GROWING, _SETTLED):
+        for _ in range(_ROUNDS):
+            uses = Places(cutter, classes).uses(sample)
+            previous, classes = classes, _link(uses, least_share)
+            if classes == previous:
+                break
+    return _joined([kind for members in classes for kind in _split_kinds(members, uses)], cutter)
+
+
+def shape(unit: str) -> str:
+    """A regex for the units that differ from this one in their digits only."""
+    return re.sub(r"\d+", r"\\d+", re.escape(unit))
+
+
+def singulars(members: Iterable[str]) -> dict[str, str]:
+    """Each member's singular if that is a member too, and else itself."""
+    found: dict[str, str] = {}
+    for form in sorted(members):
+        stems = (form.removesuffix(ending) for ending in ("s", "es") if form.islower())
+        found[form] = next((found[stem] for stem in stems if stem in found and len(stem) > 2), form)
+    return found
+
+
+def _joined(classes: list[list[str]], cutter: Cutter) -> list[list[str]]:
+    """Join the pronouns, identifiers of one shape, and nouns with their plurals."""
+    groups = DisjointSet(range(len(classes)))
+    first_with: dict[str, int] = {}
+    class_of = {unit: index for index, members in enumerate(classes) for unit in members}
+    for index, members in enumerate(classes):
+        family = cutter.family(members[0])
+        if family == "pronoun":
+            groups.merge(index, first_with.setdefault(family, index))
+        elif family != "number" and all(map(has_digit, members)):
+            for form in set(map(shape, members)):
+                groups.merge(index, first_with.setdefault(form, index))
+        elif family == "word":
+            plurals = (class_of.get(m + "s", class_of.get(m + "es")) for m in members)
+            for other, count in Counter(plurals).items():
+                if other is not None and 2 * count > min(len(members), len(classes[other])):
+                    groups.merge(index, other)
+    return sorted(sorted(unit for i in group for unit in classes[i]) for group in groups.subsets())
+
+
+def _link(uses: Mapping[str, Counter[Place]], least_share: float) -> list[list[str]]:
+    fillers = Counter(place for places in uses.values() for place in places)
+    groups = DisjointSet()
+    first_filler: dict[Place, str] = {}
+    for unit, places in uses.items():
+        shared = [place for place in places if fillers[place] > 1]
+        if sum(places[place] for place in shared) >= least_share * places.total():
+            groups.add(unit)
+            for place in shared:
+                groups.merge(unit, first_filler.setdefault(place, unit))
+    return sorted(sorted(group) for group in groups.subsets() if len(group) > 1)
+
+
+def _split_kinds(members: list[str], uses: Mapping[str, Counter[Place]]) -> list[list[str]]:
+    """Part people from places when only a frame such as "Where is _ ?" joined them."""
+    by_use = sorted(members, key=lambda unit: -uses[unit].total())
+    profiles: list[Counter[Place]] = []
+    sizes: list[int] = []
+    for unit in by_use[:300]:
+        if uses[unit].total() < 8:
+            break
+        likeness = [_cosine(uses[unit], profile) for profile in profiles]
+        if max(likeness, default=0) < _ALIKE and len(profiles) < _MOST_KINDS:
+            profiles.append(Counter())
+            sizes.append(0)
+            likeness.append(1)
+        best = likeness.index(max(likeness))
+        profiles[best].update(uses[unit])
+        sizes[best] += 1
+    profiles = [profile for profile, size in zip(profiles, sizes, strict=True) if size >= 3]
+    if len(profiles) < 2:
+        return [members]
+    kinds: list[list[str]] = [[] for _ in profiles]
+    for unit in members:
+        likeness = [_cosine(uses[unit], profile) for profile in profiles]
+        kinds[likeness.index(max(likeness))].append(unit)
+    return kinds if min(map(len, kinds)) > 1 else [members]
+
+
+def _cosine(small: Counter[Place], large: Counter[Place]) -> float:
+    """The cosine between the square roots of two counts."""
+    overlap = sum(math.sqrt(count * large[place]) for place, count in small.items())
+    return overlap / math.sqrt(small.total() * large.total())
