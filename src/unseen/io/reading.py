@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -15,7 +16,7 @@ from unseen.io.table import Table
 # A path, or a pandas or Polars frame.
 Data: TypeAlias = Any
 
-_SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
+_SYNONYMS = {".tab": ".tsv", ".txt": ".tsv", ".pq": ".parquet", ".ndjson": ".jsonl"}
 _FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet or xlsx"
 
 
@@ -28,21 +29,29 @@ def read_table(data: Data) -> Table:
             f"A {type(data).__name__} is not a table. Pass a path, or a pandas or Polars frame."
         )
     path = Path(data)
-    content, name = read_bytes(path), str(path)
-    suffix = extension(path).lower().removesuffix(".gz")
-    if suffix in (".parquet", ".pq") or content[:4] == content[-4:] == b"PAR1":
+    return replace(_read_file(read_bytes(path), str(path), file_format(path)), path=path)
+
+
+def _read_file(content: bytes, name: str, kind: str) -> Table:
+    if kind == ".parquet" or content[:4] == content[-4:] == b"PAR1":
         return read_parquet(content, name)
-    if suffix in (".xlsx", ".xlsm"):
+    if kind == ".xlsx":
         from unseen.io.workbook import read_workbook
 
         return read_workbook(content, name)
-    if suffix in (".json", ".jsonl", ".ndjson") or (not suffix and re.match(rb"\s*[\[{]", content)):
+    if kind in (".json", ".jsonl") or (not kind and re.match(rb"\s*[\[{]", content)):
         return read_records(content, name)
-    if suffix in _SEPARATORS or not suffix:
-        return read_delimited(content, name, _SEPARATORS.get(suffix, ","))
-    raise InputError(f"{name}: {suffix} files are not supported. Save the table as {_FORMATS}.")
+    if kind in (".csv", ".tsv", ""):
+        return read_delimited(content, name, "\t" if kind == ".tsv" else ",")
+    raise InputError(f"{name}: {kind} files are not supported. Save the table as {_FORMATS}.")
 
 
 def extension(path: Path) -> str:
     """A file's extension, with `.gz` if it has that too: `.csv.gz`."""
     return "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
+
+
+def file_format(path: Path) -> str:
+    """The usual extension of the format that a file's name claims."""
+    suffix = extension(path).lower().removesuffix(".gz")
+    return _SYNONYMS.get(suffix, suffix)

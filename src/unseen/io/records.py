@@ -84,7 +84,7 @@ def _values(text: str, name: str) -> Iterator[Any]:
         except json.JSONDecodeError as error:
             raise InputError(
                 f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON "
-                f"({error.msg}). Mend the row that ends there."
+                f"({error.msg}). Mend it at that place."
             ) from None
         except ValueError as error:
             raise InputError(f"{name} is not valid JSON: {error}. Quote that value.") from None

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from unseen.errors import InputError
@@ -26,13 +27,15 @@ class Origin(Protocol):
 class Table:
     """Named columns of equal length. A missing value is the empty string.
 
-    `notes` says what the reader had to decide, such as lines that it skipped.
+    `notes` says what the reader had to decide, such as lines that it skipped. `path` is None for a
+    table that is no file.
     """
 
     name: str
     columns: dict[str, list[str]]
     origin: Origin
     notes: tuple[str, ...] = ()
+    path: Path | None = None
 
     def __post_init__(self) -> None:
         if not len(self):

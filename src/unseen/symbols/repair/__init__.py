@@ -1,0 +1,1 @@
+"""Better data sets from old ones: fresh symbols, and splits that share none."""

@@ -1,0 +1,62 @@
+from collections import Counter
+
+import polars
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import unseen
+from unseen import InputError
+
+from samples import MAJORITY, SYMBOLS, frame, from_templates, seeds
+
+TEMPLATES = {"{0} runs": "a", "{0} sees {1}": "b", "{0} hides {1}": "a", "{0} {1} {2} meet": "c"}
+
+
+def numbered(templates, rows, alphabet, seed=0):
+    return frame(*from_templates(templates, rows, alphabet, seed)).with_row_index("id")
+
+
+def overlap(result):
+    train, test = result.frames["train"], result.frames["test"]
+    return unseen.audit(train, test=test, symbols=result.rule, max_templates=0).overlap
+
+
+@given(seeds, st.sampled_from([0.1, 0.2, 0.5]), st.sampled_from([TEMPLATES, MAJORITY]))
+def test_by_default_shares_are_kept_to_a_row_and_nothing_is_shared(seed, share, templates):
+    data = numbered(templates, 200, 8, seed)
+    result = unseen.split(data, symbols=SYMBOLS, test_share=share, seed=seed)
+    train, test = result.frames["train"], result.frames["test"]
+    assert sorted([*train["id"], *test["id"]]) == list(range(200))
+    assert train.equals(data[train["id"]])
+    assert all(abs(n - 50 * share) <= 1 for n in Counter(i % 4 for i in test["id"]).values())
+    found = overlap(result)
+    assert (found.rows, found.symbols, found.templates, found.test_templates) == (0, 0, 4, 4)
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "least_placed"), [(12, 400), (200, 550), (1000, 850), (10**5, 1000)]
+)
+def test_keeping_names_accounts_for_every_row_and_changes_none(alphabet, least_placed):
+    data = numbered(TEMPLATES, 1000, alphabet)
+    result = unseen.split(data, symbols=SYMBOLS, keep_names=True)
+    assert polars.concat(result.frames.values()).sort("id").equals(data)
+    assert result.train_rows + result.test_rows == 1000 - result.unplaced_rows >= least_placed
+    assert overlap(result).symbols == 0
+    if alphabet >= 200:
+        assert result.test_rows / (1000 - result.unplaced_rows) == pytest.approx(0.2, abs=0.02)
+    if alphabet >= 1000:
+        assert result.template_share_gap < 0.12
+
+
+@pytest.mark.parametrize("keep_names", [False, True])
+def test_repeats_of_a_row_without_symbols_stay_on_one_side(keep_names):
+    data = numbered({"{0} runs": "a", "it rains": "b"}, 40, 500)
+    assert overlap(unseen.split(data, symbols=SYMBOLS, keep_names=keep_names)).rows == 0
+
+
+def test_symbols_that_cannot_be_parted_are_refused():
+    with pytest.raises(InputError, match="Leave out --keep-names"):
+        unseen.split(
+            frame(["s1 s2", "s1 s3", "s1 s4"], list("aba")), symbols=SYMBOLS, keep_names=True
+        )
