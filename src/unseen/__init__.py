@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Any
 from unseen.errors import ConvergenceError, InputError, LimitError, UnseenError
 
 if TYPE_CHECKING:
+    from unseen.report.html import write_report
     from unseen.symbols.audit import audit
     from unseen.symbols.classifier import FreshSymbolClassifier
     from unseen.symbols.kernels import EqualityKernel, FiniteTransformer, Kernel, TransformerKernel
+    from unseen.symbols.repair.rename import RenameResult, rename
+    from unseen.symbols.repair.split import SplitResult, split
     from unseen.symbols.results import AuditResult
 
 __all__ = [
@@ -23,9 +26,14 @@ __all__ = [
     "InputError",
     "Kernel",
     "LimitError",
+    "RenameResult",
+    "SplitResult",
     "TransformerKernel",
     "UnseenError",
     "audit",
+    "rename",
+    "split",
+    "write_report",
 ]
 
 _HOMES = {
@@ -34,8 +42,13 @@ _HOMES = {
     "FiniteTransformer": "symbols.kernels",
     "FreshSymbolClassifier": "symbols.classifier",
     "Kernel": "symbols.kernels",
+    "RenameResult": "symbols.repair.rename",
+    "SplitResult": "symbols.repair.split",
     "TransformerKernel": "symbols.kernels",
     "audit": "symbols.audit",
+    "rename": "symbols.repair.rename",
+    "split": "symbols.repair.split",
+    "write_report": "report.html",
 }
 
 

@@ -1,7 +1,7 @@
 """Defaults and checks for the numbers that users set. It imports nothing heavy."""
 
 import math
-from numbers import Real
+from numbers import Integral, Real
 
 from unseen.errors import InputError
 
@@ -9,6 +9,7 @@ BETA = 1.0
 GAMMA = 1.0
 RIDGE = 1e-4
 MAX_TEMPLATES = 2000
+TEST_SHARE = 0.2
 
 
 def check_number(name: str, value: object, *, positive: bool, example: float) -> float:
@@ -18,3 +19,9 @@ def check_number(name: str, value: object, *, positive: bool, example: float) ->
         kind = "a positive number" if positive else "a number, zero or more"
         raise InputError(f"{name} must be {kind}, but is {value!r}. Try {example:g}.")
     return number
+
+
+def check_count(name: str, value: object, *, least: int) -> None:
+    """Refuse anything but a whole number from `least` up."""
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} is {value!r}. Use a whole number, {least} or more.")

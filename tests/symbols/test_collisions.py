@@ -1,29 +1,23 @@
-from itertools import combinations
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from unseen.symbols import collisions
-from unseen.symbols.collisions import collision_graph
+from unseen.symbols.collisions import collision_graph, list_edges
 from unseen.symbols.diversity import measure_diversity
 
 from samples import HITTING_SYMBOLS, SAME_DIFFERENT, from_templates, messy, seeds, templated
 
 
-def list_edges(rows):
-    """(B.1), pair by pair."""
+def count_listed_edges(rows):
     degrees = np.zeros(len(rows), int)
     pairs = np.zeros((len(rows.templates),) * 2, int)
-    for i, j in combinations(range(len(rows)), 2):
-        if set(rows.row_symbols(i)) & set(rows.row_tokens(j)) or (
-            set(rows.row_symbols(j)) & set(rows.row_tokens(i))
-        ):
-            a, b = rows.template_ids[[i, j]]
-            degrees[[i, j]] += 1
-            pairs[a, b] += 1
-            pairs[b, a] += a != b
+    for i, j in list_edges(rows):
+        a, b = rows.template_ids[[i, j]]
+        degrees[[i, j]] += 1
+        pairs[a, b] += 1
+        pairs[b, a] += a != b
     return degrees, pairs
 
 
@@ -32,7 +26,7 @@ def list_edges(rows):
 def test_counts_equal_the_listed_edges(bit_sets, seed, hits, shown):
     rows = templated(messy(seed, hits=hits)[0], HITTING_SYMBOLS)
     graph = collision_graph(rows, shown, bit_sets=bit_sets)
-    degrees, pairs = list_edges(rows)
+    degrees, pairs = count_listed_edges(rows)
     assert graph.degrees.tolist() == degrees.tolist()
     assert graph.pairs.tolist() == pairs[:shown, :shown].tolist()
 

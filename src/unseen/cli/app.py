@@ -9,6 +9,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Parameter
 
 from unseen.cli.audit import audit
+from unseen.cli.repair import rename, split
 from unseen.errors import UnseenError
 from unseen.report.formats import plain
 
@@ -20,7 +21,8 @@ app = App(
     version=lambda: version("unseen"),
     default_parameter=Parameter(negative=()),
 )
-app.command(audit)
+for _command in (audit, rename, split):
+    app.command(_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

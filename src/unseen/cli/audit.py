@@ -1,5 +1,6 @@
 """`unseen audit`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,6 +10,9 @@ import unseen
 from unseen import settings
 from unseen.cli.options import INFERRED, Json, Reading
 from unseen.cli.output import progress, show
+from unseen.errors import InputError
+
+_CONDITIONS = ("leak", "overlap", "uncertified")
 
 
 def audit(
@@ -16,12 +20,17 @@ def audit(
     /,
     *,
     reading: Reading = INFERRED,
+    test: Path | None = None,
+    report: Path | None = None,
+    write_symbols: Path | None = None,
+    fail_on: list[str] | None = None,
     kernel: Literal["transformer", "equality"] = "transformer",
     activation: Literal["relu", "erf", "gelu"] = "relu",
     beta: float = settings.BETA,
     gamma: float = settings.GAMMA,
     ridge: float = settings.RIDGE,
     max_templates: int = settings.MAX_TEMPLATES,
+    seed: int = 0,
     every_template: Annotated[bool, Parameter(name="--all")] = False,
     as_json: Json = False,
 ) -> int:
@@ -31,6 +40,14 @@ def audit(
     ----------
     data
         CSV, TSV, JSON, JSON Lines, Parquet or xlsx. Without it, a built-in example.
+    test
+        A test file, to compare with DATA and to score.
+    report
+        Write a self-contained HTML page here.
+    write_symbols
+        Write the symbols here, as a file to edit and pass back as --symbols-file.
+    fail_on
+        Exit with status 1 on any of: leak, overlap, uncertified. Separate them with commas.
     kernel
         The model whose margins are reported.
     activation
@@ -43,21 +60,44 @@ def audit(
         The penalty on the classifier's size.
     max_templates
         Past this many templates, give the census and skip the margins.
+    seed
+        Fixes the cross-validation folds, and the fresh names in the worst examples.
     every_template
         List every template, not only the weakest.
     """
-    from unseen.report.terminal import render_audit
+    from unseen.io.writing import check_outputs
+    from unseen.report.audit_terminal import render_audit
 
+    conditions = _conditions(fail_on or [], has_test=test is not None)
+    check_outputs([report, write_symbols], [data, test, reading.symbols_file])
     with progress():
         result = unseen.audit(
             data,
             **reading.arguments(),
+            test=test,
+            write_symbols=write_symbols,
             kernel=kernel,
             activation=activation,
             beta=beta,
             gamma=gamma,
             ridge=ridge,
             max_templates=max_templates,
+            seed=seed,
         )
+    if "leak" in conditions and not result.leak_tests:
+        raise InputError(f"--fail-on leak cannot be checked. {result.notes['leaks']}")
+    if report is not None:
+        unseen.write_report(result, report)
     show(result, lambda: render_audit(result, every_template=every_template), as_json=as_json)
-    return 0
+    if met := sorted(conditions & result.conditions):
+        print(f"failed on: {', '.join(met)}", file=sys.stderr)
+    return int(bool(met))
+
+
+def _conditions(lists: list[str], *, has_test: bool) -> set[str]:
+    conditions = {name.strip().lower() for names in lists for name in names.split(",")}
+    if unknown := sorted(conditions.difference(_CONDITIONS)):
+        raise InputError(f"--fail-on has no condition {unknown[0]!r}. Use {','.join(_CONDITIONS)}.")
+    if "overlap" in conditions and not has_test:
+        raise InputError("--fail-on overlap compares two files. Pass the second with --test.")
+    return conditions

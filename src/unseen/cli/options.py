@@ -25,7 +25,7 @@ class Reading:
     no_label
         The data has no labels.
     symbols
-        A Python regular expression. Each match is one symbol.
+        A Python regular expression. Each match is one symbol. Discovered if left out.
     symbols_file
         A file that lists the symbols: TOML, or one a line.
     """

@@ -52,5 +52,5 @@ def show(result: Result, render: Callable[[], RenderableType], *, as_json: bool)
         return
     console = Console(highlight=False)
     with console.capture() as captured:
-        console.print(render())
+        console.print(render(), crop=False)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))

@@ -1,8 +1,12 @@
 """Numbers and users' text, made fit to show."""
 
 import re
+from typing import TYPE_CHECKING
 
 from unseen.stats.rounding import round_down
+
+if TYPE_CHECKING:
+    from unseen.stats.intervals import Proportion
 
 # Control characters, direction overrides and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -24,3 +28,16 @@ def margin(value: float | None) -> str:
 def lower_bound(value: float | None) -> str:
     """A proved lower bound, rounded down."""
     return "–" if value is None else f"{round_down(value, 2):+}"
+
+
+def share(value: "Proportion | None") -> str:
+    """An estimate with its interval, rounded outwards."""
+    if value is None:
+        return "–"
+    low, high = round_down(100 * value.low, 1), -round_down(-100 * value.high, 1)
+    return f"{value.estimate:.1%} (95% interval {low}–{high}%)"
+
+
+def p_value(value: float) -> str:
+    """A p-value, which may have underflowed."""
+    return f"{value:.1e}" if value > 1e-300 else "< 1e-300"

@@ -1,27 +1,28 @@
 """`unseen.audit`: would a model trained on this data set learn the rule, or the names?"""
 
 from collections.abc import Sequence
-
-import numpy as np
+from pathlib import Path
 
 from unseen import settings
-from unseen.errors import InputError, LimitError
+from unseen.errors import LimitError
 from unseen.io.reading import Data, read_table
-from unseen.symbols import example
-from unseen.symbols.arrays import tally
-from unseen.symbols.collisions import collision_graph
-from unseen.symbols.dataset import Dataset, FilePath, Symbols, given_rule, load_dataset
-from unseen.symbols.diversity import Diversity, measure_diversity
+from unseen.io.writing import check_outputs, write_files
+from unseen.symbols import summaries
+from unseen.symbols.dataset import Dataset, FilePath, Symbols, given_rule, load_dataset, paths_among
+from unseen.symbols.diversity import measure_diversity
+from unseen.symbols.example import example_table
 from unseen.symbols.kernels.choice import KernelChoice, choose_kernel
-from unseen.symbols.kernels.transformer import TransformerKernel, TransformerTables
-from unseen.symbols.margins import Margins, template_margins
-from unseen.symbols.results import AuditResult, Collisions, ModelSummary, TemplateResult
-from unseen.symbols.templates import TemplatedRows, pattern
-from unseen.symbols.verdict import census_findings, judge, no_verdict
+from unseen.symbols.kernels.protocol import Kernel, TemplateKernel
+from unseen.symbols.leaks import Leak, SymbolsOnly, find_leaks, symbols_only_accuracy
+from unseen.symbols.margins import MAX_CLASSES, Margins, template_margins
+from unseen.symbols.overlap import measure_overlap
+from unseen.symbols.results import AuditResult
+from unseen.symbols.verdict import census_findings, judge, no_verdict, sharing_findings
+from unseen.symbols.worst_examples import WorstExample, worst_examples
 
-_PAIRED_TEMPLATES = 2000
-_FEW_DESIGN_POINTS = 128
 _MARGINS = ("ideal_margin", "fresh_margin", "certified_margin")
+_WORST = ("worst_margin", "worst_example")
+_NO_LABEL = "There is no label column. Name one with --label."
 
 
 def audit(
@@ -31,149 +32,156 @@ def audit(
     label: str | bool | None = None,
     symbols: Symbols = None,
     symbols_file: FilePath | None = None,
+    write_symbols: FilePath | None = None,
+    test: Data | None = None,
     kernel: KernelChoice = "transformer",
     activation: str = "relu",
     beta: float = settings.BETA,
     gamma: float = settings.GAMMA,
     ridge: float = settings.RIDGE,
     max_templates: int = settings.MAX_TEMPLATES,
+    seed: int = 0,
 ) -> AuditResult:
-    """Audit a templated data set: its templates, collisions and margins on new names.
+    """Audit a templated data set: its templates, collisions, leaks and margins on new names.
 
     Args:
         data: A path or a pandas or Polars frame. Without it, a built-in example.
         text: The column or columns of text, inferred by default.
         label: The column of labels, inferred by default. False says that there is none.
-        symbols: A regular expression that matches the symbols, or a list of them.
+        symbols: A regular expression or a list. By default, symbols are discovered.
         symbols_file: A symbols file, in place of `symbols`.
+        write_symbols: Where to write the rule, found or given, as a symbols file.
+        test: A test set with the same columns, to compare with `data`.
         kernel: "transformer", "equality", or a kernel object.
         activation: The transformer's activation: "relu", "erf" or "gelu".
         beta: The transformer's inverse temperature β.
         gamma: The weight γ of its positions.
         ridge: The penalty λ on the classifier's squared norm.
         max_templates: Past this many templates, the margins are skipped.
+        seed: Fixes the cross-validation folds, and the fresh names in the worst examples.
 
     Raises:
         InputError: If the data or a setting cannot be used.
     """
     ridge = settings.check_number("ridge", ridge, positive=True, example=settings.RIDGE)
-    if max_templates < 0:
-        raise InputError(f"--max-templates is {max_templates}. Use 0 or more.")
+    settings.check_count("--max-templates", max_templates, least=0)
+    settings.check_count("--seed", seed, least=0)
     chosen = choose_kernel(kernel, beta, gamma, activation)
+    inputs = paths_among(data, test, symbols_file)
+    check_outputs(paths_among(write_symbols), inputs)
     rule = given_rule(symbols, symbols_file)
-    if data is None:
-        dataset = load_dataset(example.example_table(), rule or given_rule(example.SYMBOLS))
-    else:
-        dataset = load_dataset(read_table(data), rule, text, label)
-    rows, labels = dataset.rows, dataset.labels
-    notes = {"input": " ".join(dataset.notes)} if dataset.notes else {}
-    diversity = measure_diversity(rows)
-    collisions = _collisions(rows, diversity, notes)
-    findings = census_findings(rows, labels)
+    table = example_table() if data is None else read_table(data)
+    test_table = None if test is None else read_table(test)
+    dataset = load_dataset(table, rule, text, label, also_in=test_table)
+    if write_symbols is not None:
+        write_files({Path(write_symbols): dataset.symbols_file()})
 
-    margins, model = None, None
-    if labels is None:
-        skipped = notes["label"] = "There is no label column. Name one with --label."
-    elif len(labels.classes) == 1:
-        skipped = "There is one class only, so there is no rule to learn."
-    else:
-        try:
-            margins = template_margins(rows, labels, chosen, ridge, max_templates)
-        except LimitError as error:
-            skipped = str(error)
+    rows, labels = dataset.rows, dataset.labels
+    notes = {"input": " ".join(dataset.notes)}
+    diversity = measure_diversity(rows)
+    collisions = summaries.collisions(rows, diversity, notes)
+    leaks, leak_tests, symbols_only = _leaks(dataset, seed, notes)
+    margins = _margins(dataset, chosen, ridge, max_templates, notes)
+    findings = census_findings(rows, labels)
+    model, worst, overlap = None, None, None
     if margins is None or labels is None:
-        verdict = no_verdict(skipped)
-        notes |= dict.fromkeys((*_MARGINS, "model"), skipped)
+        verdict = no_verdict(notes["fresh_margin"])
     else:
-        model = _model_summary(chosen, margins, notes)
-        fitted = (
-            "a frozen one-layer transformer"
-            if isinstance(chosen, TransformerKernel)
-            else f"a classifier with the kernel {model.kernel}"
-        )
-        verdict, failures = judge(rows, labels, diversity, margins, fitted)
+        model = summaries.model(chosen, margins, notes)
+        worst = _worst(dataset, margins, seed, notes)
+        verdict, failures = judge(rows, labels, diversity, margins, model)
         findings += failures
+    if test_table is not None:
+        overlap, remarks = measure_overlap(dataset, test_table, margins.model if margins else None)
+        notes["test"] = " ".join(remarks)
+    else:
+        notes["overlap"] = "No test file was given."
+    if dataset.discovery is None:
+        notes["discovery"] = "The symbols were given."
+    verdict, shared = sharing_findings(verdict, leaks, overlap, worst)
 
     return AuditResult(
         verdict=verdict,
-        findings=tuple(findings),
-        source=dataset.table.name,
+        findings=(*findings, *shared),
+        source=table.name,
         text_columns=dataset.columns.text,
         label_column=None if labels is None else dataset.columns.label,
         rows=len(rows),
         symbols=len(rows.symbols),
         symbol_list=rows.symbols,
+        discovery=dataset.discovery,
         classes=() if labels is None else tuple(labels.names),
-        templates=_templates(dataset, diversity, margins),
+        templates=summaries.templates(dataset, diversity, margins, worst),
         collisions=collisions,
+        leaks=tuple(leaks),
+        leak_tests=leak_tests,
+        symbols_only=symbols_only,
+        overlap=overlap,
         model=model,
-        notes=notes,
+        notes={topic: note for topic, note in notes.items() if note},
+        inputs=(*inputs, *paths_among(write_symbols)),
     )
 
 
-def _collisions(rows: TemplatedRows, diversity: Diversity, notes: dict[str, str]) -> Collisions:
-    graph = collision_graph(rows, _PAIRED_TEMPLATES)
-    if len(rows.templates) > _PAIRED_TEMPLATES:
-        notes["by_template"] = (
-            f"Pairs are listed for the {_PAIRED_TEMPLATES:,} commonest templates."
-        )
-    return Collisions(
-        edges=graph.edges,
-        max_degree=int(graph.degrees.max()),
-        mean_degree=float(graph.degrees.mean()),
-        isolated_rows=int((graph.degrees == 0).sum()),
-        rho=diversity.rho,
-        pooled_rho=diversity.pooled_rho,
-        by_template=tuple(map(tuple, graph.pairs.tolist())),
-    )
+def _nothing_to_learn(dataset: Dataset) -> str | None:
+    if not dataset.rows.symbols:
+        return "No symbols were discovered. Say what they are, with --symbols or --symbols-file."
+    if dataset.labels is None:
+        return _NO_LABEL
+    if len(dataset.labels.classes) == 1:
+        return "There is one class only, so there is no rule to learn."
+    return None
 
 
-def _model_summary(kernel: object, margins: Margins, notes: dict[str, str]) -> ModelSummary:
-    expansion = margins.model.expansion
-    tabulator = expansion.tabulator
-    points = tabulator.attention.points if isinstance(tabulator, TransformerTables) else None
-    if points is not None and points < _FEW_DESIGN_POINTS:
-        notes["design_points"] = (
-            f"With this many templates the kernel is averaged over only {points} points, like a "
-            "network with that many heads. Margins near 0 could have either sign at infinite width."
-        )
-    if not margins.tight:
-        notes["certified_margin"] = (
-            "The search for the best certificate stopped at its work limit. The certified margins "
-            "are valid, but some could be higher."
-        )
-    if isinstance(kernel, TransformerKernel):
-        name, beta, gamma = f"transformer, {kernel.activation}", kernel.beta, kernel.gamma
-    else:
-        name, beta, gamma = getattr(kernel, "__name__", type(kernel).__name__), None, None
-        notes["model"] = "Only the transformer kernel has beta, gamma and design points."
-    ridge, gap = margins.problem.ridge, margins.model.fit.gap
-    return ModelSummary(name, beta, gamma, ridge, expansion.order, expansion.share, points, gap)
+def _leaks(
+    dataset: Dataset, seed: int, notes: dict[str, str]
+) -> tuple[list[Leak], int, SymbolsOnly | None]:
+    rows, labels, reason = dataset.rows, dataset.labels, _nothing_to_learn(dataset)
+    if reason or labels is None:
+        notes |= dict.fromkeys(("leaks", "symbols_only"), reason or _NO_LABEL)
+        return [], 0, None
+    leaks, tests = find_leaks(rows, labels, dataset.rule)
+    if len(labels.classes) > MAX_CLASSES:
+        notes["symbols_only"] = f"No symbols-only classifier is fitted past {MAX_CLASSES} classes."
+        return leaks, tests, None
+    return leaks, tests, symbols_only_accuracy(rows, labels, seed)
 
 
-def _templates(
-    dataset: Dataset, diversity: Diversity, margins: Margins | None
-) -> tuple[TemplateResult, ...]:
-    rows, labels = dataset.rows, dataset.labels
-    examples = np.unique(rows.template_ids, return_index=True)[1]
-    label_counts: list[dict[str, int]] = [{} for _ in rows.templates]
-    if labels is not None:
-        names = labels.names
-        counts = tally(rows.template_ids, labels.ids, (len(rows.templates), len(names))).tocoo()
-        for template, label, count in zip(counts.row, counts.col, counts.data, strict=True):
-            label_counts[template][names[label]] = int(count)
-    return tuple(
-        TemplateResult(
-            pattern=pattern(template),
-            count=int(rows.counts[index]),
-            label=max(label_counts[index], key=label_counts[index].__getitem__, default=None),
-            label_counts=label_counts[index],
-            example=dataset.text(examples[index]),
-            top_symbol=rows.symbols[top] if (top := diversity.top_symbols[index]) >= 0 else None,
-            top_symbol_share=float(diversity.top_shares[index]),
-            ideal_margin=float(margins.ideal[index]) if margins else None,
-            fresh_margin=float(margins.fresh[index]) if margins else None,
-            certified_margin=float(margins.certified[index]) if margins else None,
+def _margins(
+    dataset: Dataset,
+    kernel: Kernel | TemplateKernel,
+    ridge: float,
+    max_templates: int,
+    notes: dict[str, str],
+) -> Margins | None:
+    reason = _nothing_to_learn(dataset)
+    if dataset.labels is None:
+        notes["label"] = _NO_LABEL
+    elif reason is None:
+        try:
+            return template_margins(dataset.rows, dataset.labels, kernel, ridge, max_templates)
+        except LimitError as error:
+            reason = str(error)
+    notes |= dict.fromkeys((*_MARGINS, *_WORST, "model"), reason or _NO_LABEL)
+    return None
+
+
+def _worst(
+    dataset: Dataset, margins: Margins, seed: int, notes: dict[str, str]
+) -> list[WorstExample] | None:
+    try:
+        worst = worst_examples(dataset, margins.model, margins.problem.labels, seed)
+    except LimitError as error:
+        notes |= dict.fromkeys(_WORST, str(error))
+        return None
+    if unfinished := sum(not example.exact for example in worst):
+        notes["worst_margin"] = (
+            f"For {unfinished:,} template(s) the search stopped at its work limit, so the worst "
+            "margin is a proved lower bound, and the example is the worst that was found."
         )
-        for index, template in enumerate(rows.templates)
-    )
+    if hits := sorted(dataset.rows.literals.intersection(dataset.rows.symbols)):
+        notes["worst_example"] = (
+            f"The worst renamings leave out {len(hits):,} symbol(s) that are also literal words, "
+            f"such as {hits[0]!r}."
+        )
+    return worst

@@ -15,6 +15,7 @@ from unseen.io.frames import is_frame, read_frame
 from unseen.io.table import cell_text
 from unseen.symbols.arrays import Floats
 from unseen.symbols.dataset import FilePath, Symbols, given_rule, require_symbols
+from unseen.symbols.discovery import discover
 from unseen.symbols.kernels.choice import KernelChoice, choose_kernel
 from unseen.symbols.kernels.protocol import TemplateKernel
 from unseen.symbols.labels import Labels, read_labels
@@ -33,7 +34,8 @@ class FreshSymbolClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
     `classes_` holds "{0}", "{1}" and so on, and `predict` gives the row's symbol in that slot.
 
     Args:
-        symbols: A regular expression that matches the symbols, or a list of them.
+        symbols: A regular expression that matches the symbols, or a list of them. By default
+            they are discovered in the training rows, and a word first met later is a literal.
         beta: The transformer's inverse temperature β.
         gamma: The weight γ of its positions.
         ridge: The penalty λ on the squared norm, beside the mean loss.
@@ -75,11 +77,11 @@ class FreshSymbolClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
             raise InputError(
                 f"X has {len(texts[0]):,} rows and y has {len(targets):,}. Pass one label a row."
             )
-        rule = given_rule(self.symbols, self.symbols_file)
-        if rule is None:
-            raise InputError("Nothing says what a symbol is. Pass symbols= or symbols_file=.")
+        given = given_rule(self.symbols, self.symbols_file)
+        rule = given or discover(texts, [cell_text(target) for target in targets]).rule
         rows = apply_rule(texts, rule)
-        require_symbols(rows, texts)
+        if given:
+            require_symbols(rows, texts)
         if all(isinstance(target, str) for target in targets):
             labels = read_labels(targets.tolist(), rows, rule.symbol_of, merge=False)
             classes = np.array(labels.names, object)

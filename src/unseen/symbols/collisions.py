@@ -6,6 +6,7 @@ count here is exact.
 
 import logging
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -175,3 +176,11 @@ def _by_bit_sets(nodes: _Nodes) -> tuple[Ints, Ints]:
                 cells = (nodes.colours[group, None], met)
                 np.add.at(ordered, cells, counts * nodes.weights[group, None])
     return reach, ordered
+
+
+def list_edges(rows: TemplatedRows) -> list[tuple[int, int]]:
+    """Every colliding pair, straight from (B.1): the plain twin, and for drawing small graphs."""
+    symbols = [set(rows.row_symbols(row)) for row in range(len(rows))]
+    tokens = [set(rows.row_tokens(row)) for row in range(len(rows))]
+    pairs = combinations(range(len(rows)), 2)
+    return [(i, j) for i, j in pairs if symbols[i] & tokens[j] or symbols[j] & tokens[i]]

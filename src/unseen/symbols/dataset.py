@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeAlias
 
 from unseen.errors import InputError
-from unseen.io.columns import Columns, choose_columns
+from unseen.io.columns import Columns, choose_columns, find_column
 from unseen.io.table import Table
+from unseen.symbols.discovery import Discovery, discover
 from unseen.symbols.labels import Labels, read_labels
 from unseen.symbols.rules import Kind, SymbolRule
 from unseen.symbols.templates import TemplatedRows, apply_rule
@@ -26,6 +28,7 @@ class Dataset:
     table: Table
     columns: Columns
     rule: SymbolRule
+    discovery: Discovery | None
     rows: TemplatedRows
     labels: Labels | None
     notes: tuple[str, ...]
@@ -33,6 +36,18 @@ class Dataset:
     def text(self, row: int) -> str:
         """One row's text, as written."""
         return " | ".join(self.table.columns[column][row] for column in self.columns.text)
+
+    def symbols_file(self, rule: SymbolRule | None = None) -> bytes:
+        """The rule, or one that grew from it, as a symbols file with discovery's reasons."""
+        from unseen.symbols.symbols_file import symbols_file_text
+
+        remarks = self.discovery.remarks if self.discovery else None
+        return symbols_file_text(rule or self.rule, remarks).encode()
+
+
+def paths_among(*inputs: object) -> tuple[Path, ...]:
+    """The inputs that are files, which no output may overwrite."""
+    return tuple(Path(given) for given in inputs if isinstance(given, str | os.PathLike))
 
 
 def given_rule(symbols: Symbols, symbols_file: FilePath | None = None) -> SymbolRule | None:
@@ -58,20 +73,33 @@ def load_dataset(
     rule: SymbolRule | None,
     text: str | Sequence[str] | None = None,
     label: str | bool | None = None,
+    also_in: Table | None = None,
 ) -> Dataset:
-    """Choose the columns, apply the rule, and read the labels."""
+    """Choose the columns, apply the rule, and read the labels.
+
+    Without a rule, symbols are discovered, in the same columns of `also_in` too.
+    """
     columns = choose_columns(table, text, label)
     notes = [*table.notes, *columns.notes]
     texts = [table.columns[column] for column in columns.text]
-    cells = _label_cells(table, columns.label, notes)
+    cells = label_cells(table, columns.label, notes)
+    discovery = None
     if rule is None:
-        raise InputError("Nothing says what a symbol is. Pass --symbols or --symbols-file.")
+        more = matching_texts(also_in, columns) if also_in else [[] for _ in texts]
+        discovery = discover([a + b for a, b in zip(texts, more, strict=True)], cells)
+        rule = discovery.rule
     rows = apply_rule(texts, rule)
-    require_symbols(rows, texts)
+    if discovery is None:
+        require_symbols(rows, texts)
     if blank := sum(not any(map(str.strip, row)) for row in zip(*texts, strict=True)):
         notes.append(f"{blank:,} row(s) have no text.")
     labels = None if cells is None else read_labels(cells, rows, rule.symbol_of)
-    return Dataset(table, columns, rule, rows, labels, tuple(notes))
+    return Dataset(table, columns, rule, discovery, rows, labels, tuple(notes))
+
+
+def matching_texts(table: Table, columns: Columns) -> list[list[str]]:
+    """Another table's text, from the columns of the same names."""
+    return [table.columns[find_column(table, name, "--text")] for name in columns.text]
 
 
 def require_symbols(rows: TemplatedRows, texts: Sequence[Sequence[str]]) -> None:
@@ -84,7 +112,8 @@ def require_symbols(rows: TemplatedRows, texts: Sequence[Sequence[str]]) -> None
         )
 
 
-def _label_cells(table: Table, column: str | None, notes: list[str]) -> list[str] | None:
+def label_cells(table: Table, column: str | None, notes: list[str]) -> list[str] | None:
+    """The labels as written, or None if there are none. Some rows without one are an error."""
     if column is None:
         return None
     cells = table.columns[column]

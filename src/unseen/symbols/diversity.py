@@ -22,17 +22,17 @@ class Diversity:
     @property
     def rho(self) -> float:
         """One over the largest share. A template with a single row makes it 1."""
-        return 1 / float(self.top_shares.max())
+        return 1 / float(self.top_shares.max()) if self.pooled_share else np.inf
 
     @property
     def pooled_rho(self) -> float:
         """ρ with all rows taken as one template."""
-        return 1 / self.pooled_share
+        return 1 / self.pooled_share if self.pooled_share else np.inf
 
 
 def measure_diversity(rows: TemplatedRows) -> Diversity:
-    """Find the commonest symbols. The rows must hold at least one."""
-    shape = (len(rows.templates), len(rows.symbols))
+    """Find the commonest symbols."""
+    shape = (len(rows.templates), max(1, len(rows.symbols)))
     uses = tally(rows.template_ids[rows.filler_rows], rows.fillers, shape)
     top_symbols = np.where(rows.template_widths > 0, uses.argmax(axis=1), -1)
     top_shares = uses.max(axis=1).toarray().ravel() / rows.counts

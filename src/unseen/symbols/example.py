@@ -6,7 +6,6 @@ from random import Random
 from unseen.io.delimited import read_delimited
 from unseen.io.table import Table
 
-SYMBOLS = r"\b(?!Did\b)[A-Z][a-z]+\b"
 _NAMES = (
     "Bob Cara Dev Eli Faye Gus Hana Ivo Jo Kai Lena Milo Nia Omar Pia Quin Rosa Sam Tess Uma "
     "Vic Wren Xia Yuri Zoe"

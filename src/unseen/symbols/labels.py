@@ -43,17 +43,23 @@ def class_key(label: str) -> str:
     return number[1] if number and not label.endswith(",000") else label.casefold()
 
 
-def label_slots(cells: Sequence[str], rows: TemplatedRows, aliases: Mapping[str, str]) -> Ints:
-    """For each row, the slot whose symbol is the label, or -1."""
+def label_slots(
+    cells: Sequence[str], rows: TemplatedRows, aliases: Mapping[str, str], *, any_case: bool = True
+) -> Ints:
+    """For each row, the slot whose symbol is the label, or -1.
+
+    With `any_case`, a label that is no symbol as written may be one in another case.
+    """
     spelled = {cell: canonical(cell).strip() for cell in set(cells)}
     spelled = {cell: aliases.get(text, text) for cell, text in spelled.items()}
-    wanted = set(spelled.values())
-    numbers = {symbol: index for index, symbol in enumerate(rows.symbols) if symbol in wanted}
+    wanted = {text.casefold() for text in spelled.values()}
+    numbers = {s: index for index, s in enumerate(rows.symbols) if s.casefold() in wanted}
     slots = np.full(len(rows), -1)
     if numbers:
-        named = np.array([numbers.get(spelled[cell], -1) for cell in cells])
+        folded = {symbol.casefold(): index for symbol, index in numbers.items() if any_case}
+        meant = {c: numbers.get(t, folded.get(t.casefold(), -1)) for c, t in spelled.items()}
         owners = rows.filler_rows
-        found = rows.fillers == named[owners]
+        found = rows.fillers == np.array([meant[cell] for cell in cells])[owners]
         slots[owners[found]] = rows.filler_slots[found]
     return slots
 
@@ -77,7 +83,7 @@ def read_labels(
     classes = sorted(set(names.values()))
     numbers = {name: index for index, name in enumerate(classes)}
     fixed = Labels(tuple(classes), np.array([numbers[names[cell]] for cell in cells], np.int64))
-    slots = label_slots(cells, rows, aliases)
+    slots = label_slots(cells, rows, aliases, any_case=merge)
     copied = slots >= 0
     if not copied.any():
         return fixed

@@ -85,8 +85,7 @@ def template_margins(
     problem = TemplateProblem(
         gram.blocks[:count, :count], labels.counts_by(rows.template_ids, count), ridge
     )
-    fresh_scores = gram.fresh_dot(model.fit.coefficients)[:count]
-    fresh = Loss(len(labels.classes)).margins(fresh_scores, problem.labels)
+    fresh = Loss(len(labels.classes)).margins(model.fresh_scores[:count], problem.labels)
     certified, tight = certified_margins(level_set(gram, training.weights, ridge), problem.labels)
     return Margins(problem.margins(), fresh, certified, tight, problem, model)
 

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -106,14 +107,18 @@ class Model:
         if new_templates:
             right = Placements(own.templates, own.base, own.codes[: left.order])
             tables = self.expansion.against(left, right)
-        scores = (tables[0] @ self.template_sums)[first]
+        scores = (tables[0] @ self._template_sums)[first]
         for (targets, sources, count), table in zip(terms, tables[1:], strict=False):
             scores += SubsetProduct(targets, sources, table, count).dot(self.fit.coefficients)
         return scores
 
     @property
-    def template_sums(self) -> Floats:
-        """Pᵀα. A row of template a with fresh symbols scores (N Pᵀα)_a."""
+    def fresh_scores(self) -> Floats:
+        """N Pᵀα: the one score of all rows of a template whose symbols are new."""
+        return self.expansion.template_matrix @ self._template_sums
+
+    @cached_property
+    def _template_sums(self) -> Floats:
         sums = np.zeros((len(self.training.rows.templates), self.fit.coefficients.shape[1]))
         np.add.at(sums, self.training.rows.template_ids, self.fit.coefficients)
         return sums

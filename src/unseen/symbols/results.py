@@ -1,10 +1,14 @@
 """What an audit returns. docs/audit.md describes each field."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
-from unseen.io.results import Result
+from unseen.io.results import PYTHON_ONLY, Result
+from unseen.symbols.discovery import Discovery
+from unseen.symbols.leaks import Leak, SymbolsOnly
+from unseen.symbols.overlap import Overlap
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,19 @@ class TemplateResult:
     ideal_margin: float | None
     fresh_margin: float | None
     certified_margin: float | None
+    worst_margin: float | None
+    worst_exact: bool
+    worst_example: str | None
+    worst_example_margin: float | None
+    worst_symbols: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RowGraph:
+    """A collision graph that is small enough to draw: each row's template, and the edges."""
+
+    templates: tuple[int, ...]
+    edges: tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
@@ -37,6 +54,7 @@ class Collisions:
     rho: float
     pooled_rho: float
     by_template: tuple[tuple[int, ...], ...]
+    row_graph: RowGraph | None = field(metadata=PYTHON_ONLY)
 
 
 @dataclass(frozen=True)
@@ -90,11 +108,28 @@ class AuditResult(Result):
     rows: int
     symbols: int
     symbol_list: tuple[str, ...]
+    discovery: Discovery | None
     classes: tuple[str, ...]
     templates: tuple[TemplateResult, ...]
     collisions: Collisions
+    leaks: tuple[Leak, ...]
+    leak_tests: int
+    symbols_only: SymbolsOnly | None
+    overlap: Overlap | None
     model: ModelSummary | None
     notes: Mapping[str, str]
+    inputs: tuple[Path, ...] = field(metadata=PYTHON_ONLY)
+
+    @property
+    def conditions(self) -> frozenset[str]:
+        """Which of "leak", "overlap" and "uncertified" are met: what `--fail-on` asks about."""
+        met = {
+            "leak": self.leaks,
+            "overlap": self.overlap and (self.overlap.rows or self.overlap.symbols),
+            "uncertified": self.verdict.status != "holds"
+            or any((template.certified_margin or 0) <= 0 for template in self.templates),
+        }
+        return frozenset(name for name, value in met.items() if value)
 
     def __repr__(self) -> str:
         return f"<AuditResult of {self.rows:,} rows: {self.verdict.summary}>"

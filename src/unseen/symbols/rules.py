@@ -25,6 +25,11 @@ class Kind:
     pattern: str | None = None
     aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
+    @property
+    def forms(self) -> set[str]:
+        """Every listed spelling: the symbols and their aliases."""
+        return {*self.symbols, *self.aliases}.union(*self.aliases.values())
+
 
 @dataclass(frozen=True)
 class SymbolRule:

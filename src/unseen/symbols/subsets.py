@@ -22,6 +22,7 @@ class Level:
 
     Occurrence k is of subset `subsets[k]` in row `rows[k]`. It extends occurrence `parents[k]` of
     the size below (for single items, that is the row) by the item at input index `entries[k]`.
+    Subsets are numbered in the lexicographic order of their sorted items.
     """
 
     rows: Ints
@@ -39,18 +40,21 @@ def shared_subsets(
     asks: Bools | None = None,
     offers: Bools | None = None,
     budget: float = np.inf,
+    *,
+    unshared_too: bool = False,
 ) -> Iterator[Level]:
     """Walk the subsets that one row asks for and another offers, smallest first.
 
     Row `rows[e]` holds `items[e]`. It asks for, or offers, a subset when it does so for each item;
     by default it does both. Items are added in increasing order, so the occurrences of a subset
     line up item by item. `budget` caps the occurrences examined at one size.
+    `unshared_too` keeps every subset of every row.
     """
     asks = np.ones(len(rows), bool) if asks is None else asks
     offers = np.ones(len(rows), bool) if offers is None else offers
     base = int(items.max(initial=0)) + 1
     order = np.argsort(rows * base + items, kind="stable")
-    order = order[_shared(items[order], asks[order], offers[order])]
+    order = order[_shared(items[order], asks[order], offers[order]) | unshared_too]
     rows, items, asks, offers = rows[order], items[order], asks[order], offers[order]
     row_ends = offsets(np.bincount(rows))[rows + 1]
     places, parents, codes = np.arange(len(rows)), rows, items
@@ -65,7 +69,7 @@ def shared_subsets(
         places = runs(places + 1, later)
         codes = subsets[parents] * base + items[places]
         asking, offering = asking[parents] & asks[places], offering[parents] & offers[places]
-        kept = _shared(codes, asking, offering)
+        kept = _shared(codes, asking, offering) | unshared_too
         places, parents, codes = places[kept], parents[kept], codes[kept]
         asking, offering = asking[kept], offering[kept]
 

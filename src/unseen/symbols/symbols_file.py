@@ -59,7 +59,7 @@ def _parse_toml(text: str, path: Path) -> SymbolRule:
     if str(version) != str(FORMAT_VERSION):
         raise InputError(
             f"{path} has format version {version!r}, and this release reads version "
-            f"{FORMAT_VERSION}. Upgrade unseen."
+            f"{FORMAT_VERSION}. Upgrade unseen, or correct the `version` line."
         )
     try:
         spec = _FileSpec.model_validate(document)

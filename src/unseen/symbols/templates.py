@@ -77,6 +77,11 @@ class TemplatedRows:
         return np.bincount(self.template_ids, minlength=len(self.templates))
 
     @cached_property
+    def first_rows(self) -> Ints:
+        """The first row of each template that has one."""
+        return np.unique(self.template_ids, return_index=True)[1]
+
+    @cached_property
     def literals(self) -> frozenset[str]:
         """Every literal token of any template: the paper's R."""
         tokens = {token for template in self.templates for token in template}

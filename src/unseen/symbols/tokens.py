@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana and Han.
 UNSPACED = (
@@ -25,3 +26,20 @@ def canonical(text: str) -> str:
 def tokenize(text: str) -> list[str]:
     """Words and single marks; one token a character in scripts written without spaces."""
     return TOKEN.findall(text)
+
+
+def written_offsets(text: str) -> Sequence[int]:
+    """For each offset into `canonical(text)`, its end included, the offset into `text`."""
+    if unicodedata.is_normalized("NFC", text):
+        return range(len(text) + 1)
+    found: list[int] = []
+    start = 0
+    for end in range(1, len(text) + 1):
+        cluster, following = text[start:end], text[end : end + 1]
+        if not following or not (
+            unicodedata.combining(following)
+            or canonical(cluster + following) != canonical(cluster) + canonical(following)
+        ):
+            found += [start] + [end] * (len(canonical(cluster)) - 1)
+            start = end
+    return [*found, len(text)]

@@ -1,13 +1,18 @@
 """The audit's answer in plain words."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from unseen.symbols.diagnosis import explain_failures
 from unseen.symbols.diversity import Diversity
 from unseen.symbols.labels import Labels
+from unseen.symbols.leaks import Leak
 from unseen.symbols.margins import TIE, Margins
-from unseen.symbols.results import Finding, Verdict
+from unseen.symbols.overlap import Overlap
+from unseen.symbols.results import Finding, ModelSummary, Verdict
 from unseen.symbols.templates import TemplatedRows
+from unseen.symbols.worst_examples import WorstExample
 
 
 def counted(count: int, noun: str) -> str:
@@ -43,15 +48,20 @@ def census_findings(rows: TemplatedRows, labels: Labels | None) -> list[Finding]
 
 
 def judge(
-    rows: TemplatedRows, labels: Labels, diversity: Diversity, margins: Margins, model: str
+    rows: TemplatedRows, labels: Labels, diversity: Diversity, margins: Margins, model: ModelSummary
 ) -> tuple[Verdict, list[Finding]]:
-    """The verdict, and why templates fail. `model` says in words what was fitted."""
+    """The verdict, and why templates fail."""
     total = len(rows.templates)
     mixed = np.array(_mixed_templates(rows, labels), int)
     wrong = np.setdiff1d(np.flatnonzero(margins.fresh <= TIE), mixed)
     failing = np.union1d(wrong, mixed)
+    fitted = (
+        f"a classifier with the kernel {model.kernel}"
+        if model.beta is None
+        else "a frozen one-layer transformer"
+    )
     scope = (
-        f"This verdict is about {model} fitted to these rows. A larger or fully trained model "
+        f"This verdict is about {fitted} fitted to these rows. A larger or fully trained model "
         "may do better or worse."
     )
     if len(failing):
@@ -64,6 +74,47 @@ def judge(
     proved = int((margins.certified > 0).sum())
     summary = f"All {counted(total, 'template')} hold on new names ({proved:,} also certified)."
     return Verdict("holds", summary, scope), []
+
+
+def sharing_findings(
+    verdict: Verdict, leaks: list[Leak], overlap: Overlap | None, worst: list[WorstExample] | None
+) -> tuple[Verdict, list[Finding]]:
+    """The harm that known names do, and the verdict with a sentence for each sort."""
+    findings, summary = [], verdict.summary
+    if leaks:
+        first, leaky = leaks[0], len({leak.symbol for leak in leaks})
+        cause = (
+            f"A symbol gives the label away: with “{first.symbol}” in slot {{{first.slot}}}, "
+            f"{first.rows_with_label:,} of {counted(first.rows, 'row')} have the label "
+            f"“{first.label}”, against {first.other_share:.0%} otherwise."
+        )
+        findings.append(
+            Finding("leak", cause, "Draw names without regard to the label: unseen rename.")
+        )
+        summary += f" Labels leak through {counted(leaky, 'symbol')}."
+    if overlap and (overlap.rows or overlap.symbols):
+        cause = (
+            f"The test file repeats {counted(overlap.rows, 'row')} and "
+            f"{counted(overlap.symbols, 'symbol')} of the training file, so its score can come "
+            "from memory."
+        )
+        findings.append(
+            Finding("overlap", cause, "Make halves that share no symbol: unseen split.")
+        )
+        summary += " The test file overlaps with training."
+    misled = [
+        template
+        for template, example in sorted(enumerate(worst or ()), key=lambda pair: pair[1].margin)
+        if example.margin <= TIE and template not in verdict.failing
+    ]
+    if worst and misled:
+        cause = (
+            f"Right on new names, but wrong on some choice of known ones, as in "
+            f"“{worst[misled[0]].text}”"
+        )
+        remedy = "Spread each name over the labels and slots: unseen rename --copies 5."
+        findings.append(Finding("misleading_names", cause, remedy, tuple(misled)))
+    return replace(verdict, summary=summary), findings
 
 
 def no_verdict(reason: str) -> Verdict:

@@ -1,0 +1,69 @@
+"""Write each template's worst renaming as a sentence, and score that sentence afresh."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unseen.symbols.arrays import Ints
+from unseen.symbols.dataset import Dataset
+from unseen.symbols.fresh_names import Look, NameSupply
+from unseen.symbols.losses import Loss
+from unseen.symbols.model import Model
+from unseen.symbols.templates import TemplatedRows
+from unseen.symbols.tokens import canonical
+from unseen.symbols.worst import FRESH, worst_renamings
+
+
+@dataclass(frozen=True)
+class WorstExample:
+    """A row and its margin. `least_margin` is the minimum if `exact`, and else a lower bound."""
+
+    text: str
+    symbols: tuple[str, ...]
+    margin: float
+    least_margin: float
+    exact: bool
+
+
+def worst_examples(dataset: Dataset, model: Model, labels: Ints, seed: int) -> list[WorstExample]:
+    """One for each template, made from its first row. Raises `LimitError` past a stated size."""
+    rows, found = dataset.rows, worst_renamings(model, labels)
+    supply = NameSupply(rows, dataset.rule, seed)
+    spares: dict[tuple[Look, int], str] = {}
+    chosen = []
+    for row, worst in zip(rows.first_rows, found, strict=True):
+        symbols = []
+        for slot, (old, number) in enumerate(
+            zip(rows.row_symbols(row), worst.fillers, strict=True)
+        ):
+            key = (supply.look(old), slot)
+            if number == FRESH and key not in spares:
+                spares[key] = supply.fresh(key[0])
+            symbols.append(spares[key] if number == FRESH else rows.symbols[number])
+        chosen.append(symbols)
+    numbers: dict[str, int] = {}
+    fillers = [numbers.setdefault(symbol, len(numbers)) for row in chosen for symbol in row]
+    examples = TemplatedRows(
+        rows.templates, tuple(numbers), np.arange(len(chosen)), np.array(fillers, np.int64)
+    )
+    margins = Loss(model.training.weights.shape[1]).margins(model.scores(examples), labels)
+    return [
+        WorstExample(
+            text=_with_symbols(dataset, row, symbols),
+            symbols=tuple(symbols),
+            margin=float(margin),
+            least_margin=worst.bound,
+            exact=worst.bound == worst.margin,
+        )
+        for row, symbols, margin, worst in zip(rows.first_rows, chosen, margins, found, strict=True)
+    ]
+
+
+def _with_symbols(dataset: Dataset, row: int, symbols: list[str]) -> str:
+    new, rule = dict(zip(dataset.rows.row_symbols(row), symbols, strict=True)), dataset.rule
+    cells = []
+    for column in dataset.columns.text:
+        parts = rule.split(canonical(dataset.table.columns[column][row]))
+        parts[1::2] = [new[rule.symbol_of.get(form, form)] for form in parts[1::2]]
+        cells.append("".join(parts))
+    return " | ".join(cells)

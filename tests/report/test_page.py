@@ -1,0 +1,78 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+import unseen
+
+from samples import QUICK_KERNEL, frame, from_templates
+
+CHROMIUM = next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+)
+MARKUP = "<img/src=x/onerror=document.title='run'></code><script>document.title='run'</script>"
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if CHROMIUM is None and not os.environ.get("CI"):
+        pytest.skip("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+@pytest.fixture
+def open_report(browser, tmp_path):
+    def open_report(result, width=1280):
+        unseen.write_report(result, tmp_path / "report.html")
+        page = browser.new_page(viewport={"width": width, "height": 800})
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((tmp_path / "report.html").as_uri())
+        assert len(requests) == 1
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        return page
+
+    return open_report
+
+
+def marked_up(rows):
+    templates = {f"{MARKUP} {{0}} {'w' * 200}": "<b>yes</b>", "{0} {1} <i>no</i>": "&amp;"}
+    texts, labels = from_templates(templates, rows, 9)
+    texts = [t.replace(t.split()[1], "<u>s</u>") if MARKUP in t else t for t in texts]
+    return unseen.audit(frame(texts, labels), symbols=r"<u>s</u>|\bs\d", kernel=QUICK_KERNEL)
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_markup_in_the_data_stays_text_and_nothing_overflows(open_report, width):
+    result = marked_up(80)
+    page = open_report(result, width)
+    text = page.inner_text("body")
+    assert page.locator("script, img, u, i").count() == 0
+    assert page.title().startswith("Audit of")
+    assert all(shown in text for shown in (MARKUP, "<b>yes</b>", "&amp;"))
+    assert page.inner_text("h1") == result.verdict.summary
+    assert page.inner_text("tbody td") == "<u>s</u>"
+
+
+def test_a_small_graph_has_a_dot_for_each_row_and_a_large_one_for_each_template(open_report):
+    small = marked_up(40)
+    page = open_report(small)
+    assert page.locator(".graph circle").count() == 40
+    assert page.locator(".graph path").count() == small.collisions.edges
+    fills = page.eval_on_selector_all(
+        ".graph circle", "all => all.map(c => getComputedStyle(c).fill)"
+    )
+    assert len(set(fills)) == 2
+    assert open_report(marked_up(400)).locator(".graph circle").count() == 2
+
+
+def test_many_templates_without_labels(open_report):
+    data = frame([f"s{i % 7} w{i}" for i in range(600)], ["x"] * 600)
+    page = open_report(unseen.audit(data, symbols=r"s\d", label=False), 360)
+    assert page.locator(".template:visible").count() == 12
+    page.click("summary")
+    assert page.locator(".template:visible").count() == 500
+    assert "Not tested" in page.inner_text("main")
