@@ -10,15 +10,20 @@ from unseen.errors import ConvergenceError, InputError, LimitError, UnseenError
 
 if TYPE_CHECKING:
     from unseen.report.html import write_report
+    from unseen.report.plan_plot import write_plot
     from unseen.symbols.audit import audit
     from unseen.symbols.classifier import FreshSymbolClassifier
     from unseen.symbols.kernels import EqualityKernel, FiniteTransformer, Kernel, TransformerKernel
     from unseen.symbols.repair.rename import RenameResult, rename
     from unseen.symbols.repair.split import SplitResult, split
     from unseen.symbols.results import AuditResult
+    from unseen.symbols.tasks.certify import CertifyResult, certify
+    from unseen.symbols.tasks.plan import PlanResult, plan
+    from unseen.symbols.tasks.sample import SampleResult, sample
 
 __all__ = [
     "AuditResult",
+    "CertifyResult",
     "ConvergenceError",
     "EqualityKernel",
     "FiniteTransformer",
@@ -26,30 +31,36 @@ __all__ = [
     "InputError",
     "Kernel",
     "LimitError",
+    "PlanResult",
     "RenameResult",
+    "SampleResult",
     "SplitResult",
     "TransformerKernel",
     "UnseenError",
     "audit",
+    "certify",
+    "plan",
     "rename",
+    "sample",
     "split",
+    "write_plot",
     "write_report",
 ]
 
-_HOMES = {
-    "AuditResult": "symbols.results",
-    "EqualityKernel": "symbols.kernels",
-    "FiniteTransformer": "symbols.kernels",
-    "FreshSymbolClassifier": "symbols.classifier",
-    "Kernel": "symbols.kernels",
-    "RenameResult": "symbols.repair.rename",
-    "SplitResult": "symbols.repair.split",
-    "TransformerKernel": "symbols.kernels",
-    "audit": "symbols.audit",
-    "rename": "symbols.repair.rename",
-    "split": "symbols.repair.split",
-    "write_report": "report.html",
+_MODULES = {
+    "report.html": ["write_report"],
+    "report.plan_plot": ["write_plot"],
+    "symbols.audit": ["audit"],
+    "symbols.classifier": ["FreshSymbolClassifier"],
+    "symbols.kernels": ["EqualityKernel", "FiniteTransformer", "Kernel", "TransformerKernel"],
+    "symbols.repair.rename": ["RenameResult", "rename"],
+    "symbols.repair.split": ["SplitResult", "split"],
+    "symbols.results": ["AuditResult"],
+    "symbols.tasks.certify": ["CertifyResult", "certify"],
+    "symbols.tasks.plan": ["PlanResult", "plan"],
+    "symbols.tasks.sample": ["SampleResult", "sample"],
 }
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
 
 def __getattr__(name: str) -> Any:

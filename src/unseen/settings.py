@@ -10,6 +10,8 @@ GAMMA = 1.0
 RIDGE = 1e-4
 MAX_TEMPLATES = 2000
 TEST_SHARE = 0.2
+DELTA = 0.05
+MAX_SIMULATED_ROWS = 100_000
 
 
 def check_number(name: str, value: object, *, positive: bool, example: float) -> float:
@@ -19,6 +21,12 @@ def check_number(name: str, value: object, *, positive: bool, example: float) ->
         kind = "a positive number" if positive else "a number, zero or more"
         raise InputError(f"{name} must be {kind}, but is {value!r}. Try {example:g}.")
     return number
+
+
+def check_share(name: str, value: object, *, example: float) -> None:
+    """Refuse anything but a number strictly between 0 and 1."""
+    if check_number(name, value, positive=True, example=example) >= 1:
+        raise InputError(f"{name} must be below 1, but is {value!r}. Try {example:g}.")
 
 
 def check_count(name: str, value: object, *, least: int) -> None:

@@ -10,6 +10,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from unseen.cli.audit import audit
 from unseen.cli.repair import rename, split
+from unseen.cli.tasks import certify, plan, sample
 from unseen.errors import UnseenError
 from unseen.report.formats import plain
 
@@ -21,7 +22,7 @@ app = App(
     version=lambda: version("unseen"),
     default_parameter=Parameter(negative=()),
 )
-for _command in (audit, rename, split):
+for _command in (audit, rename, split, sample, certify, plan):
     app.command(_command)
 
 

@@ -2,13 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Parameter
 
 import unseen
 from unseen import settings
-from unseen.cli.options import INFERRED, Json, Reading
+from unseen.cli.options import DEFAULT_MODEL, INFERRED, Json, Model, Reading
 from unseen.cli.output import progress, show
 from unseen.errors import InputError
 
@@ -24,11 +24,7 @@ def audit(
     report: Path | None = None,
     write_symbols: Path | None = None,
     fail_on: list[str] | None = None,
-    kernel: Literal["transformer", "equality"] = "transformer",
-    activation: Literal["relu", "erf", "gelu"] = "relu",
-    beta: float = settings.BETA,
-    gamma: float = settings.GAMMA,
-    ridge: float = settings.RIDGE,
+    model: Model = DEFAULT_MODEL,
     max_templates: int = settings.MAX_TEMPLATES,
     seed: int = 0,
     every_template: Annotated[bool, Parameter(name="--all")] = False,
@@ -48,16 +44,6 @@ def audit(
         Write the symbols here, as a file to edit and pass back as --symbols-file.
     fail_on
         Exit with status 1 on any of: leak, overlap, uncertified. Separate them with commas.
-    kernel
-        The model whose margins are reported.
-    activation
-        The transformer's activation.
-    beta
-        How sharp the transformer's attention is.
-    gamma
-        How much the transformer weighs positions.
-    ridge
-        The penalty on the classifier's size.
     max_templates
         Past this many templates, give the census and skip the margins.
     seed
@@ -76,11 +62,7 @@ def audit(
             **reading.arguments(),
             test=test,
             write_symbols=write_symbols,
-            kernel=kernel,
-            activation=activation,
-            beta=beta,
-            gamma=gamma,
-            ridge=ridge,
+            **model.arguments(),
             max_templates=max_templates,
             seed=seed,
         )

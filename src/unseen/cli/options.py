@@ -1,11 +1,12 @@
-"""The options that say how to read a data set."""
+"""Groups of options that several commands share."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from unseen import settings
 from unseen.errors import InputError
 
 Json = Annotated[bool, Parameter(name="--json", help="Print one JSON object and nothing else.")]
@@ -48,4 +49,34 @@ class Reading:
         }
 
 
-INFERRED = Reading()
+@Parameter(name="*", group="The model")
+@dataclass(frozen=True)
+class Model:
+    """The classifier whose margins are reported.
+
+    Parameters
+    ----------
+    kernel
+        The classifier's kernel.
+    activation
+        The transformer's activation.
+    beta
+        How sharp the transformer's attention is.
+    gamma
+        How much the transformer weighs positions.
+    ridge
+        The penalty on the classifier's size.
+    """
+
+    kernel: Literal["transformer", "equality"] = "transformer"
+    activation: Literal["relu", "erf", "gelu"] = "relu"
+    beta: float = settings.BETA
+    gamma: float = settings.GAMMA
+    ridge: float = settings.RIDGE
+
+    def arguments(self) -> dict[str, Any]:
+        """The same choices, as the library's functions take them."""
+        return asdict(self)
+
+
+INFERRED, DEFAULT_MODEL = Reading(), Model()

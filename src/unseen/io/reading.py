@@ -17,7 +17,7 @@ from unseen.io.table import Table
 Data: TypeAlias = Any
 
 _SYNONYMS = {".tab": ".tsv", ".txt": ".tsv", ".pq": ".parquet", ".ndjson": ".jsonl"}
-_FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet or xlsx"
+FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet or xlsx"
 
 
 def read_table(data: Data) -> Table:
@@ -43,7 +43,7 @@ def _read_file(content: bytes, name: str, kind: str) -> Table:
         return read_records(content, name)
     if kind in (".csv", ".tsv", ""):
         return read_delimited(content, name, "\t" if kind == ".tsv" else ",")
-    raise InputError(f"{name}: {kind} files are not supported. Save the table as {_FORMATS}.")
+    raise InputError(f"{name}: {kind} files are not supported. Save the table as {FORMATS}.")
 
 
 def extension(path: Path) -> str:

@@ -9,11 +9,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import openpyxl
+from openpyxl.utils.exceptions import IllegalCharacterError
 
-from unseen.errors import InputError
+from unseen.errors import InputError, LimitError
 from unseen.io.grid import Grid, NumberedRow, filled, read_grid
 from unseen.io.names import is_usual
 from unseen.io.table import Changes, Table, cell_text, cell_value, no_rows
+
+_MOST_ROWS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,25 @@ class _Origin:
         return range(first, first + len(rows))
 
 
+def new_workbook(rows: Sequence[Sequence[str]]) -> bytes:
+    """A workbook with these rows of text."""
+    if len(rows) > _MOST_ROWS:
+        raise LimitError(f"A sheet holds at most {_MOST_ROWS:,} rows. Write CSV or Parquet.")
+    book, output = openpyxl.Workbook(), io.BytesIO()
+    for line, row in enumerate(rows, start=1):
+        for column, text in enumerate(row, start=1):
+            _store(book.active.cell(line, column), text)
+    book.save(output)
+    return output.getvalue()
+
+
 def _store(cell: Any, value: object) -> None:
-    cell.value = value
+    try:
+        cell.value = value
+    except IllegalCharacterError:
+        raise InputError(
+            f"A workbook cannot hold the control character in {value!r}. Remove it."
+        ) from None
     if isinstance(value, str):
         cell.data_type = "s"  # or text that starts with "=" would become a formula
 

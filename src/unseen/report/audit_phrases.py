@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from unseen.report.formats import lower_bound, margin, plain, share
+from unseen.report.formats import certificate, lower_bound, margin, plain, share
 from unseen.stats.rounding import round_down
 from unseen.symbols.discovery import Discovery, WordClass
 from unseen.symbols.results import AuditResult, TemplateResult
@@ -31,11 +31,11 @@ def label_text(template: TemplateResult) -> str:
 
 def margin_cells(template: TemplateResult) -> tuple[str, str, str, str]:
     """The ideal, fresh, certified and worst margins. Bounds are rounded down."""
-    certified, worst = template.certified_margin, template.worst_margin
+    worst = template.worst_margin
     return (
         margin(template.ideal_margin),
         margin(template.fresh_margin),
-        lower_bound(certified) if certified is None or certified > 0 else "vacuous",
+        certificate(template.certified_margin),
         margin(worst) if template.worst_exact or worst is None else f"≥{lower_bound(worst)}",
     )
 

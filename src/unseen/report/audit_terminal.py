@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from unseen.report import audit_phrases as phrases
 from unseen.report.formats import p_value, plain
-from unseen.report.terminal import labelled, note_lines
+from unseen.report.terminal import figure_table, labelled, note_lines
 from unseen.symbols.results import AuditResult, Finding
 from unseen.symbols.verdict import counted
 
@@ -60,18 +59,8 @@ def _finding(result: AuditResult, finding: Finding) -> Iterator[phrases.Line]:
     yield "Fix  ", finding.remedy
 
 
-def _table(*headings: str, wrapped: tuple[int, ...]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for index, heading in enumerate(headings):
-        if index in wrapped:
-            table.add_column(heading, overflow="fold")
-        else:
-            table.add_column(heading, justify="right", no_wrap=True)
-    return table
-
-
 def _leak_table(result: AuditResult) -> Table:
-    table = _table(
+    table = figure_table(
         "symbol", "slot", "label", "rows with it", "otherwise", "corrected p", wrapped=(0, 2)
     )
     for leak in result.leaks[:_SHOWN_LEAKS]:
@@ -88,7 +77,7 @@ def _template_table(result: AuditResult, every_template: bool) -> Iterator[Rende
     indices = phrases.weakest_first(result)
     shown = indices if every_template else indices[:_SHOWN_TEMPLATES]
     margins = ("ideal", "fresh", "certified", "worst") if result.model else ()
-    table = _table(
+    table = figure_table(
         "#", "template → label" if result.classes else "template", "rows", *margins, wrapped=(1,)
     )
     for index in shown:

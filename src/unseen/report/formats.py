@@ -1,9 +1,10 @@
 """Numbers and users' text, made fit to show."""
 
+import math
 import re
 from typing import TYPE_CHECKING
 
-from unseen.stats.rounding import round_down
+from unseen.stats.rounding import round_down, significant
 
 if TYPE_CHECKING:
     from unseen.stats.intervals import Proportion
@@ -28,6 +29,16 @@ def margin(value: float | None) -> str:
 def lower_bound(value: float | None) -> str:
     """A proved lower bound, rounded down."""
     return "–" if value is None else f"{round_down(value, 2):+}"
+
+
+def certificate(value: float | None) -> str:
+    """A certified margin, which says nothing unless it is positive."""
+    return lower_bound(value) if value is None or value > 0 else "vacuous"
+
+
+def bound(value: float, *, upper: bool = True) -> str:
+    """A bound to three digits, rounded the safe way."""
+    return f"{significant(value, 3, up=upper):.3g}" if math.isfinite(value) else "∞"
 
 
 def share(value: "Proportion | None") -> str:

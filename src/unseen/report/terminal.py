@@ -5,6 +5,7 @@ Users' text reaches Rich only inside `Text` objects, which it never reads as mar
 
 from collections.abc import Iterable, Iterator
 
+from rich import box
 from rich.table import Table
 from rich.text import Text
 
@@ -24,3 +25,14 @@ def labelled(lines: Iterable[tuple[str, str]]) -> Table:
 def note_lines(notes: Iterable[str]) -> Iterator[Text]:
     """Each distinct note, set back from the figures."""
     return (Text(f"Note: {plain(note)}", "dim") for note in dict.fromkeys(notes))
+
+
+def figure_table(*headings: str, wrapped: tuple[int, ...]) -> Table:
+    """An empty table of figures. The columns in `wrapped` hold text."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for index, heading in enumerate(headings):
+        if index in wrapped:
+            table.add_column(heading, overflow="fold")
+        else:
+            table.add_column(heading, justify="right", no_wrap=True)
+    return table

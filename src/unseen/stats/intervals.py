@@ -19,7 +19,17 @@ def proportion(successes: int, count: int) -> Proportion | None:
     """The share and its interval, which is exact for independent trials. None without trials."""
     if not count:
         return None
-    failures = count - successes
-    low = float(betaincinv(successes, failures + 1, 0.025)) if successes else 0.0
-    high = float(betaincinv(successes + 1, failures, 0.975)) if failures else 1.0
+    low, high = (
+        1 - upper_limit(count - successes, count, 0.025),
+        upper_limit(successes, count, 0.025),
+    )
     return Proportion(successes / count, low, high, count)
+
+
+def upper_limit(successes: int, count: int, error: float) -> float:
+    """The one-sided Clopper–Pearson limit, which is too low with probability at most `error`."""
+    return (
+        1.0
+        if successes == count
+        else float(betaincinv(successes + 1, count - successes, 1 - error))
+    )

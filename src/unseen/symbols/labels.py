@@ -31,6 +31,10 @@ class Labels:
         """Whether any label is one of its row's symbols."""
         return any(isinstance(label, int) for label in self.classes)
 
+    def of(self, rows: Ints) -> "Labels":
+        """The labels of some rows, with the same classes."""
+        return Labels(self.classes, self.ids[rows])
+
     def counts_by(self, groups: Ints, size: int) -> Floats:
         """How many rows of each group have each class."""
         return tally(groups, self.ids, (size, len(self.classes))).toarray()

@@ -59,6 +59,12 @@ class Loss:
             )
         return weights - weights.sum(axis=-1, keepdims=True) * probabilities
 
+    def contrasts(self, labels: Ints) -> tuple[Ints, Floats]:
+        """For each row and each rival class in turn: the row, and the vector v of section 4."""
+        rows, rivals = np.nonzero(np.arange(self.classes) != labels[:, None])
+        identity = np.eye(self.classes)
+        return rows, self.in_columns(identity[labels[rows]] - identity[rivals])
+
     def margins(self, scores: Floats, labels: Ints) -> Floats:
         """Each row's score for its label, less the best of the others."""
         by_class = self.class_scores(scores)

@@ -40,11 +40,11 @@ class TrainingSet:
         distinct, numbers = refine(rows, rows.literals).distinct()
         return cls(distinct, labels.counts_by(numbers, len(distinct)) / len(rows))
 
-    def joined_with(self, rows: TemplatedRows) -> TemplatedRows:
-        """The training rows, then new ones in which each known token has its training role."""
-        literals = self.rows.literals
-        symbols = {symbol for symbol in self.rows.symbols if symbol not in literals}
-        return self.rows.followed_by(refine(rows, literals, symbols))
+
+def _joined(training: TemplatedRows, rows: TemplatedRows) -> TemplatedRows:
+    """The training rows, then new ones in which each known token has its training role."""
+    symbols = {symbol for symbol in training.symbols if symbol not in training.literals}
+    return training.followed_by(refine(rows, training.literals, symbols))
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Model:
     def scores(self, rows: TemplatedRows) -> Floats:
         """The scores of any rows, in time linear in them and the training rows."""
         known = len(self.training.rows)
-        joined = self.training.joined_with(rows)
+        joined = _joined(self.training.rows, rows)
         scores = self._on_identical_rows(joined)
         # Batch 0 holds the rows of known templates. New templates need new tables.
         novelty = joined.template_ids[known:] - len(self.training.rows.templates)
@@ -135,28 +135,33 @@ def fit_linear(
 
 
 class DenseModel:
-    """The plain twin of `Model`. A kernel on tokens is called as it is, invariant or not."""
+    """The plain twin of `Model`."""
 
     def __init__(
         self, training: TrainingSet, kernel: Kernel | TemplateKernel, ridge: float
     ) -> None:
         check_size(*training.weights.shape)
-        self._training = training
-        self._kernel = (
-            expand(kernel, training.rows) if isinstance(kernel, TemplateKernel) else kernel
-        )
-        self.fit = fit_dense(self.gram(training.rows), training.weights, ridge)
+        self.kernel = DenseKernel(training.rows, kernel)
+        self.fit = fit_dense(self.kernel.against(training.rows), training.weights, ridge)
 
     def scores(self, rows: TemplatedRows) -> Floats:
         """The scores of any rows."""
-        return self.gram(rows) @ self.fit.coefficients
+        return self.kernel.against(rows) @ self.fit.coefficients
 
-    def gram(self, rows: TemplatedRows) -> Floats:
+
+class DenseKernel:
+    """A kernel beside distinct, refined rows. A `Kernel` is called as it is."""
+
+    def __init__(self, training: TemplatedRows, kernel: Kernel | TemplateKernel) -> None:
+        self._training = training
+        self._kernel = expand(kernel, training) if isinstance(kernel, TemplateKernel) else kernel
+
+    def against(self, rows: TemplatedRows) -> Floats:
         """The kernel between any rows and the training rows."""
-        training, kernel = self._training.rows, self._kernel
+        training, kernel = self._training, self._kernel
         if not isinstance(kernel, Expansion):
             return evaluate(kernel, _tokens(rows), _tokens(training))
-        joined = self._training.joined_with(rows)
+        joined = _joined(training, rows)
         new = joined.take(np.arange(len(training), len(joined)))
         placements, tables = kernel.placements, kernel.tables
         if new.templates != training.templates:

@@ -3,34 +3,33 @@
 import json
 import os
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import Field, StringConstraints
 
 from unseen.errors import InputError
 from unseen.io.decoding import decode, read_bytes
+from unseen.io.specs import Spec, parse_toml, validate
 from unseen.symbols.rules import Kind, SymbolRule
 
 FORMAT_VERSION = 1
 _LOOKS_LIKE_TOML = re.compile(r"^\s*(version\s*=|\[kinds\b)", re.MULTILINE)
 _Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_ADVICE = (
+    "A symbols file has `version`, a `literal` list and [kinds.NAME] tables, each with a `symbols` "
+    "list of strings, a `pattern` or `aliases`."
+)
 
 
-class _KindSpec(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _KindSpec(Spec):
     symbols: tuple[_Phrase, ...] = ()
     pattern: str | None = None
-    aliases: dict[_Phrase, tuple[_Phrase, ...]] = {}
+    aliases: dict[_Phrase, tuple[_Phrase, ...]] = Field(default_factory=dict)
 
 
-class _FileSpec(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    version: int = FORMAT_VERSION
+class _FileSpec(Spec):
     literal: tuple[_Phrase, ...] = ()
     kinds: dict[str, _KindSpec]
 
@@ -40,7 +39,9 @@ def read_symbols_file(path: str | os.PathLike[str]) -> SymbolRule:
     path = Path(path)
     text, _ = decode(read_bytes(path), str(path))
     if path.suffix.lower() == ".toml" or _LOOKS_LIKE_TOML.search(text):
-        rule = _parse_toml(re.sub(r"\r\n?", "\n", text), path)
+        spec = validate(_FileSpec, parse_toml(text, str(path)), str(path), FORMAT_VERSION, _ADVICE)
+        kinds = (Kind(name, k.symbols, k.pattern, k.aliases) for name, k in spec.kinds.items())
+        rule = SymbolRule(tuple(kinds), spec.literal)
     else:
         lines = (line.strip() for line in text.splitlines())
         symbols = dict.fromkeys(line for line in lines if line and not line.startswith("# "))
@@ -48,32 +49,6 @@ def read_symbols_file(path: str | os.PathLike[str]) -> SymbolRule:
     if not any(kind.symbols or kind.aliases or kind.pattern for kind in rule.kinds):
         raise InputError(f"{path} lists no symbols. Write one symbol a line, or a TOML kind.")
     return rule
-
-
-def _parse_toml(text: str, path: Path) -> SymbolRule:
-    try:
-        document = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}. Mend that line.") from None
-    version = document.get("version", FORMAT_VERSION)
-    if str(version) != str(FORMAT_VERSION):
-        raise InputError(
-            f"{path} has format version {version!r}, and this release reads version "
-            f"{FORMAT_VERSION}. Upgrade unseen, or correct the `version` line."
-        )
-    try:
-        spec = _FileSpec.model_validate(document)
-    except ValidationError as error:
-        problems = "; ".join(
-            f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
-            for problem in error.errors()[:3]
-        )
-        raise InputError(
-            f"{path}: {problems}. A symbols file has `version`, a `literal` list and "
-            "[kinds.NAME] tables, each with a `symbols` list of strings, a `pattern` or `aliases`."
-        ) from None
-    kinds = (Kind(name, k.symbols, k.pattern, k.aliases) for name, k in spec.kinds.items())
-    return SymbolRule(tuple(kinds), spec.literal)
 
 
 def symbols_file_text(rule: SymbolRule, remarks: Mapping[str, str] | None = None) -> str:

@@ -46,7 +46,6 @@ def worst_renamings(model: Model, labels: Ints) -> list[WorstRenaming]:
     rows = model.training.rows
     orders = _training_subsets(model)
     fresh_scores = model.fresh_scores
-    identity = np.eye(loss.classes)
     states = int(np.clip(_STATES_IN_ALL / len(labels) / loss.columns, _QUICK_STATES, _MOST_STATES))
     by_template = np.argsort(rows.template_ids, kind="stable")
     firsts = offsets(rows.counts)
@@ -61,12 +60,10 @@ def worst_renamings(model: Model, labels: Ints) -> list[WorstRenaming]:
         scores = np.vstack([fresh_scores[template], model.fit.scores[own]])
         margins = loss.margins(scores, np.full(len(scores), label))
         fillers, margin, bound = starts[margins.argmin()], float(margins.min()), np.inf
-        for rival in range(loss.classes if width and orders else 0):
-            if rival != label:
-                contrast = loss.in_columns(identity[label] - identity[rival])
-                terms = _Terms(model, orders, template, contrast, fresh_scores[template] @ contrast)
-                fillers, margin, least = _Search(terms, seen, fillers, margin).run(states)
-                bound = min(bound, least)
+        for contrast in loss.contrasts(np.array([label]))[1] if width and orders else ():
+            terms = _Terms(model, orders, template, contrast, fresh_scores[template] @ contrast)
+            fillers, margin, least = _Search(terms, seen, fillers, margin).run(states)
+            bound = min(bound, least)
         found.append(WorstRenaming(fillers, margin, margin if bound >= margin - _SLACK else bound))
     return found
 

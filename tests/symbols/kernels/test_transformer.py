@@ -7,8 +7,8 @@ from scipy.stats import qmc
 from unseen import EqualityKernel, FiniteTransformer, InputError, TransformerKernel
 from unseen.symbols.kernels.activations import ACTIVATIONS
 from unseen.symbols.kernels.expansion import expand
-from unseen.symbols.model import DenseModel, TrainingSet
 from unseen.symbols.templates import refine
+from unseen.theory import kernel_matrix
 
 from samples import HITTING_SYMBOLS, QUICK_KERNEL, messy, seeds, templated
 
@@ -27,11 +27,7 @@ WORDS = sorted({word for pair in REFERENCE for word in pair})
 
 
 def gram(kernel, texts, symbols=r"\b[a-z]\b"):
-    rows = templated([" ".join(text) if text in WORDS else text for text in texts], symbols)
-    refined = refine(rows, rows.literals)
-    distinct, numbers = refined.distinct()
-    model = DenseModel(TrainingSet(distinct, np.ones((len(distinct), 2))), kernel, ridge=1)
-    return model.gram(rows)[:, numbers]
+    return kernel_matrix([" ".join(t) if t in WORDS else t for t in texts], symbols, kernel)
 
 
 def plain_attention(texts, beta, gamma):

@@ -1,6 +1,6 @@
 """The level-set certificate: a lower bound on the fresh margin from template-sized problems.
 
-It is not in the paper; docs/theory.md has the proof. A block is the rows of one template and one
+It is not in the paper; docs/theory.md has the proof. A block is some rows of one template and one
 class. Jensen's inequality puts the training objective at or above Ψ, the objective with each
 block replaced by its mean feature. The fit therefore lies in {Ψ ≤ V} for any value V that some
 function attains, and the least margin on that set is certified.
@@ -10,17 +10,19 @@ below only makes it tight, so stopping it early is safe.
 """
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg, special
 
-from unseen.symbols.arrays import Floats, Ints, pieces, tally
+from unseen.symbols.arrays import Floats, Ints, pieces, rank, tally
 from unseen.symbols.gram import ExplicitGram, LinearGram
 from unseen.symbols.logistic import fit_logistic, objective
 from unseen.symbols.losses import Loss
 
 _log = logging.getLogger(__name__)
+_PARTS = 8
+_MOST_CUT_BLOCKS = 256
 _TOLERANCE = 1e-7
 _MOST_STEPS = 3000
 _STEPS_PER_CHECK = 10
@@ -45,25 +47,52 @@ class LevelSet:
     scores: Floats
 
 
-def level_set(gram: LinearGram, weights: Floats, ridge: float) -> LevelSet:
-    """The level set at min(V₀, V₁). It needs the block means of Δ and one Gram product."""
-    rows, classes = np.nonzero(weights)
-    codes, blocks = np.unique(gram.groups[rows] * weights.shape[1] + classes, return_inverse=True)
-    templates, block_classes = np.divmod(codes, weights.shape[1])
-    shares = np.bincount(blocks, weights[rows, classes])
-    averages = tally(
-        rows, blocks, (len(weights), len(codes)), weights[rows, classes] / shares[blocks]
-    )
-    block_weights = shares[:, None] * np.eye(weights.shape[1])[block_classes]
-    fresh = gram.blocks[np.ix_(templates, templates)]
-    means = fresh + gram.collision_means(averages)
+def level_set(gram: LinearGram, weights: Floats, ridge: float, parts: int = _PARTS) -> LevelSet:
+    """The level set, from block means of Δ, two Gram products and problems of the blocks' size.
 
-    ideal = fit_logistic(ExplicitGram(fresh), block_weights, ridge)
+    The first blocks are the rows of one template and class. Each is then cut into up to `parts`
+    by its rows' weighted degrees, which is where Jensen's inequality loses most.
+    """
+    rows, classes = np.nonzero(weights)
+    blocks, count = rank(gram.groups[rows] * weights.shape[1] + classes)
+    coarse, scores = _on_blocks(gram, weights, ridge, blocks)
+    fresh = gram.blocks[np.ix_(coarse.templates, coarse.templates)]
+    level = min(coarse.level, fit_logistic(ExplicitGram(fresh), coarse.weights, ridge).objective)
+    parts = min(parts, _MOST_CUT_BLOCKS // count // max(1, weights.shape[1] - 2))
+    if parts < 2:
+        return replace(coarse, level=level)
+    # Within a block, scores differ only by Δ times the coefficients: the weighted degree.
+    loss, shares = Loss(weights.shape[1]), weights[rows, classes]
+    degrees = loss.values(scores[rows], np.eye(loss.classes)[classes])
+    degrees = np.log(np.expm1(np.clip(degrees, 1e-300, 700)))
+    totals = np.bincount(blocks, shares)
+    degrees -= (np.bincount(blocks, shares * degrees) / totals)[blocks]
+    spreads = np.sqrt(np.bincount(blocks, shares * degrees**2) / totals) + 1e-6
+    # The cuts are off centre, so that symmetric rows do not sit on one.
+    cuts = special.ndtri((np.arange(1, parts) + 0.07) / parts)
+    blocks, _ = rank(blocks * parts + np.searchsorted(cuts, degrees / spreads[blocks]))
+    fine, _ = _on_blocks(gram, weights, ridge, blocks)
+    return replace(fine, level=min(level, fine.level))
+
+
+def _on_blocks(
+    gram: LinearGram, weights: Floats, ridge: float, blocks: Ints
+) -> tuple[LevelSet, Floats]:
+    """The level set at V₁, and the rows' scores there. `blocks` numbers the non-zero weights."""
+    rows, classes = np.nonzero(weights)
+    shares, count = weights[rows, classes], int(blocks.max()) + 1
+    block_weights = tally(blocks, classes, (count, weights.shape[1]), shares).toarray()
+    averages = tally(
+        rows, blocks, (len(weights), count), shares / block_weights.sum(axis=1)[blocks]
+    )
+    templates = np.empty(count, np.int64)
+    templates[blocks] = gram.groups[rows]
+    means = gram.blocks[np.ix_(templates, templates)] + gram.collision_means(averages)
     best = fit_logistic(ExplicitGram(means), block_weights, ridge)
-    block_constant = averages @ best.coefficients
-    attained = objective(weights, ridge, block_constant, gram.dot(block_constant))
-    level = min(ideal.objective, attained)
-    return LevelSet(gram.blocks, templates, means, block_weights, ridge, level, best.scores)
+    coefficients = averages @ best.coefficients
+    scores = gram.dot(coefficients)
+    level = objective(weights, ridge, coefficients, scores)
+    return LevelSet(gram.blocks, templates, means, block_weights, ridge, level, best.scores), scores
 
 
 def certified_margins(levels: LevelSet, labels: Ints) -> tuple[Floats, bool]:
@@ -72,9 +101,7 @@ def certified_margins(levels: LevelSet, labels: Ints) -> tuple[Floats, bool]:
     Also says whether every bound is the least margin on the level set, to 1e-3.
     """
     loss = Loss(levels.weights.shape[1])
-    targets, rivals = np.nonzero(np.arange(loss.classes) != labels[:, None])
-    identity = np.eye(loss.classes)
-    contrasts = loss.in_columns(identity[labels[targets]] - identity[rivals])
+    targets, contrasts = loss.contrasts(labels)
     search = _Search(levels)
     state = len(levels.means) * loss.columns
     step_work = len(targets) * state * (40 + len(levels.means) / 25)
@@ -84,9 +111,16 @@ def certified_margins(levels: LevelSet, labels: Ints) -> tuple[Floats, bool]:
         len(targets), 4 * state if steps >= _STEPS_PER_CHECK else len(levels.means)
     ):
         _log.info("Certifying margins: %d%%", 100 * piece.start / len(targets))
-        bounds[piece], slack = search.run(targets[piece], contrasts[piece], steps)
+        bounds[piece], slack, _ = search.run(targets[piece], contrasts[piece], steps)
         settled &= bool(slack.max() < 1e-3)
     return bounds.reshape(len(labels), -1).min(axis=1), settled
+
+
+def best_coefficients(levels: LevelSet, targets: Ints, contrasts: Floats) -> Floats:
+    """For each contrast of a template, the blocks' dual coefficients α that bound it best."""
+    search = _Search(levels)
+    scores = search.run(targets, contrasts, _MOST_STEPS // 10)[2]
+    return search.coefficients(Loss(levels.weights.shape[1]).probabilities(scores)).swapaxes(0, 1)
 
 
 class _Search:
@@ -104,21 +138,21 @@ class _Search:
         self._compliance = levels.ridge / (self._loss.most_curvature * self._shares)
         self._smoother = linalg.inv(levels.means + np.diag(self._compliance))
 
-    def run(self, targets: Ints, contrasts: Floats, steps: int) -> tuple[Floats, Floats]:
-        """A bound for each target, and how far below a point of the level set it lies."""
+    def run(self, targets: Ints, contrasts: Floats, steps: int) -> tuple[Floats, ...]:
+        """Each target's bound, its distance below a point of the level set, and its scores."""
         levels = self._levels
         cross = levels.template_matrix[np.ix_(levels.templates, targets)]
         own = np.diag(levels.template_matrix)[targets]
         bounds = self._bound(levels.scores[:, None], cross, own, contrasts)
         reached = np.full(len(targets), np.inf)
         if steps < _STEPS_PER_CHECK:
-            return bounds, reached
+            return bounds, reached, levels.scores[:, None]
         response = self._smoother @ cross
         leverage = np.maximum(own - np.sum(cross * response, axis=0), 1e-14 * own + 1e-300)
         leverage *= np.sum(contrasts**2, axis=1)
         active = np.arange(len(targets))
         scores = ahead = np.repeat(levels.scores[:, None], len(targets), axis=1)
-        age = np.zeros(len(targets))
+        last, age = scores.copy(), np.zeros(len(targets))
         for _ in range(steps // _STEPS_PER_CHECK):
             pull = response[:, active, None] * contrasts[active]
             for _ in range(_STEPS_PER_CHECK):
@@ -130,6 +164,7 @@ class _Search:
                 age = np.where(opposed, 0, age + 1)
                 scores, ahead = new, new + (age / (age + 3))[:, None] * change
             found = self._bound(scores, cross[:, active], own[active], contrasts[active])
+            last[:, active] = scores
             stalled = np.abs(found - bounds[active]) < _TOLERANCE / 10
             bounds[active] = np.maximum(bounds[active], found)
             slack = reached[active] - bounds[active]
@@ -142,12 +177,12 @@ class _Search:
             )
             if not len(active):
                 break
-        return bounds, reached - bounds
+        return bounds, reached - bounds, last
 
     def _step(self, scores: Floats, pull: Floats, leverage: Floats) -> tuple[Floats, ...]:
         """The new scores, their contrast, and whether the ellipsoid had any room in it."""
         levels, compliance = self._levels, self._compliance[:, None, None]
-        residuals = self._residuals(self._loss.probabilities(scores))
+        residuals = self.coefficients(self._loss.probabilities(scores))
         working = scores + compliance * residuals
         centre = np.tensordot(self._smoother, working, 1)
         quadratic = _inner(working, centre) - _inner(compliance * residuals, residuals)
@@ -161,7 +196,7 @@ class _Search:
         """The weak-duality bound at the probabilities of these scores, rounded down."""
         levels = self._levels
         probabilities = self._loss.probabilities(scores)
-        coefficients = self._residuals(probabilities)
+        coefficients = self.coefficients(probabilities)
         entropy = self._shares @ special.entr(probabilities).sum(axis=2)
         norm = _inner(coefficients, np.tensordot(levels.means, coefficients, 1))
         size = np.abs(coefficients).sum(axis=(0, 2))
@@ -175,7 +210,8 @@ class _Search:
         radius = np.sqrt(2 * own * np.sum(contrasts**2, axis=1) * gap / levels.ridge)
         return centre - radius - _ROUNDING * largest * size
 
-    def _residuals(self, probabilities: Floats) -> Floats:
+    def coefficients(self, probabilities: Floats) -> Floats:
+        """The α of these class probabilities."""
         return self._loss.residuals(probabilities, self._weights) / self._levels.ridge
 
 

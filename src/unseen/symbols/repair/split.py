@@ -83,8 +83,7 @@ def split(
         InputError: If the data, a setting or an output cannot be used.
     """
     settings.check_count("--seed", seed, least=0)
-    if settings.check_number("--test-share", test_share, positive=True, example=0.2) >= 1:
-        raise InputError(f"--test-share must be below 1, but is {test_share}. Try 0.2.")
+    settings.check_share("--test-share", test_share, example=settings.TEST_SHARE)
     if out is None and not is_frame(data):
         raise InputError("There is nowhere to write the split. Pass --out FOLDER.")
     if keep_names and pool is not None:

@@ -1,0 +1,1 @@
+"""Templated tasks with a known substitution law: sampling, certificates and planning."""
