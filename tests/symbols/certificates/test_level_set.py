@@ -54,9 +54,9 @@ def pinned_margin(levels, template, label):
 
 
 def levels_of(seed, classes):
-    training = TrainingSet.of(*labelled(*messy(seed, classes, hits=False)))
+    training = TrainingSet.of(*labelled(*messy(seed, classes, rows=90, hits=False)))
     _, gram = fit_linear(training, QUICK_KERNEL, 1e-3)
-    return level_set(gram, training.weights, 1e-3)
+    return level_set(gram, training.weights, 1e-3, parts=2 if classes == 2 else 1)
 
 
 @pytest.mark.parametrize(("seed", "classes"), [(0, 2), (1, 2), (2, 3), (3, 4)])
