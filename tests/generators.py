@@ -162,6 +162,29 @@ def syllogisms(draw, data):
     data.add(text, str(asked), a, b, who)
 
 
+def fears(draw, data):
+    plurals = {"mouse": "mice", "wolf": "wolves", "cat": "cats", "pony": "ponies", "fox": "foxes"}
+    (a, b), who = draw.sample(sorted(plurals), 2), draw.choice(PEOPLE)
+    other = draw.choice(sorted(plurals))
+    text = f"{plurals[a].title()} are afraid of {plurals[b]}. {who} is a {a}, or was a {other}."
+    text += f" What does {who} fear?"
+    data.add(text, b, a, b, other, who)
+
+
+def containers(draw, data):
+    things = ["box", "box of chocolates", "chest", "red crate", "red tin", "blue tin", "suitcase"]
+    a, b = draw.sample(things, 2)
+    x, y = draw.choice([(a, b), (b, a)])
+    data.add(f"The {a} fits inside the {b}. Does the {x} fit in the {y}?", str(x == a), a, b)
+
+
+def geography(draw, data):
+    capitals = {"Paris": "France", "Rome": "Italy", "Lima": "Peru", "Oslo": "Norway"}
+    city, who = draw.choice(sorted(capitals)), draw.choice(PEOPLE)
+    country = capitals[draw.choice([city, *sorted(capitals)])]
+    data.add(f"{who} says {city} is the capital of {country}.", str(capitals[city] == country), who)
+
+
 def _same_different(pool):
     def generate(draw, data):
         a, b = draw.sample(pool, 2)
@@ -188,6 +211,7 @@ STYLES = {
     for generate in (
         *(liars, stories, travel, full_names, word_problems, arithmetic, logs, code, sentiment),
         *(comparisons, capitals, multiple_choice, syllogisms, german, chinese),
+        *(fears, containers, geography),
     )
 } | {
     "identifiers": _same_different([f"s{i}" for i in range(500)]),

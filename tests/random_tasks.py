@@ -15,6 +15,7 @@ from unseen.symbols.tasks.population import Population
 from unseen.symbols.tasks.task import load_task
 
 DELTA = 0.1
+DETERMINISTIC = ("level_set", "stability", "curvature", "action")
 
 
 def random_task(seed):

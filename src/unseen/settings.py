@@ -8,6 +8,7 @@ from unseen.errors import InputError
 BETA = 1.0
 GAMMA = 1.0
 RIDGE = 1e-4
+LEAST_RIDGE = 1e-10
 MAX_TEMPLATES = 2000
 TEST_SHARE = 0.2
 DELTA = 0.05
@@ -21,6 +22,17 @@ def check_number(name: str, value: object, *, positive: bool, example: float) ->
         kind = "a positive number" if positive else "a number, zero or more"
         raise InputError(f"{name} must be {kind}, but is {value!r}. Try {example:g}.")
     return number
+
+
+def check_ridge(ridge: object) -> float:
+    """A ridge large enough for the fit to converge in double precision."""
+    value = check_number("ridge", ridge, positive=True, example=RIDGE)
+    if not LEAST_RIDGE <= value <= 1 / LEAST_RIDGE:
+        raise InputError(
+            f"ridge is {value:g}, where rounding swamps the margins. Use {LEAST_RIDGE:g} to "
+            f"{1 / LEAST_RIDGE:g}."
+        )
+    return value
 
 
 def check_share(name: str, value: object, *, example: float) -> None:

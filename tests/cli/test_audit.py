@@ -47,6 +47,7 @@ def test_a_symbols_file(run_json, data, tmp_path):
         (["--symbols", r"\b"], "matches the empty string"),
         (["--symbols", SYMBOLS, "--ridge", "-1"], "ridge must be a positive number"),
         (["--symbols", SYMBOLS, "--ridge", "nan"], "ridge must be a positive number"),
+        (["--symbols", SYMBOLS, "--ridge", "1e-15"], "rounding swamps"),
         (["--symbols", SYMBOLS, "--ridge", "x"], "--help"),
         (["--symbols", SYMBOLS, "--text", "nope"], "no column 'nope'"),
         (["--symbols", SYMBOLS, "--symbols-file", "x"], "only one"),

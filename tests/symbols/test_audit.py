@@ -173,3 +173,24 @@ def test_public_data_sets(name, symbols, counts):
         values = margins(result)
         assert np.isfinite(values).all()
         assert (values[:, 2] <= values[:, 1]).all()
+
+
+def test_a_slot_that_a_template_lacks_is_no_rival():
+    templates = {"{0} gave {1} {0} ?": "{0}", "{0} gave {1} {2} ?": "{2}", "{0} took {1} !": "{1}"}
+    texts, labels = from_templates(templates, 30, 500)
+    more = from_templates({"{0} gave {1} {2} ?": "{2}"}, 400, 500, seed=1)
+    texts, labels = texts + more[0], labels + more[1]
+    result = audit(texts, labels, ridge=1e-2)
+    model = unseen.FreshSymbolClassifier(SYMBOLS, kernel=QUICK_KERNEL, ridge=1e-2).fit(
+        texts, labels
+    )
+    [scores] = model.decision_function(["s900 gave s901 s900 ?"])
+    found = next(t for t in result.templates if t.label == "{0}")
+    assert scores[2] > scores[0]
+    assert found.fresh_margin == pytest.approx(scores[0] - scores[1])
+    assert max(found.certified_margin, found.worst_margin) <= found.fresh_margin
+
+
+def test_an_answer_that_is_always_in_one_slot_has_the_others_as_rivals():
+    result = audit(*from_templates({"{0} and {1} met . {1} waved at": "{0}"}, 30, 20))
+    assert (result.classes, result.verdict.status) == (("{0}", "{1}"), "holds")

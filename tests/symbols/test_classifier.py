@@ -98,3 +98,16 @@ def test_bad_input(settings, labels, cause):
 def test_predicting_before_fitting():
     with pytest.raises(NotFittedError):
         quick().predict(["s1"])
+
+
+def test_numbers_that_are_symbols_are_predicted_as_numbers():
+    texts = [f"{i} {i + 1} {'first' if i % 2 else 'last'}" for i in range(0, 600, 3)]
+    labels = [i if i % 2 else i + 1 for i in range(0, 600, 3)]
+    model = quick(symbols=r"\d+").fit(texts, labels)
+    assert model.predict(["901 905 first", "901 905 last"]).tolist() == [901, 905]
+
+
+def test_reordered_columns_are_refused():
+    table = pandas.DataFrame({"a": ["s1 x", "s2 y"], "b": ["s1", "s3"]})
+    with pytest.raises(InputError, match="as in training"):
+        quick().fit(table, [0, 1]).predict(table[["b", "a"]])

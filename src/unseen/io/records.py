@@ -2,8 +2,10 @@
 
 import json
 import re
+import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from unseen.errors import InputError
@@ -14,6 +16,16 @@ from unseen.io.table import Changes, Table, cell_text, cell_value, no_rows
 Record = dict[str, Any]
 KeyPath = tuple[str, ...]
 _SPACE = re.compile(r"\s*")
+
+
+class _Decimal:
+    """A JSON number as it was written: 1.10 is not 1.1."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __str__(self) -> str:
+        return self.text
 
 
 @dataclass(frozen=True)
@@ -37,11 +49,14 @@ class _Origin:
                 if cell != table.columns[column][row]:
                     value = cell_value(cell, _get(records[index], path))
                     records[index] = _replaced(records[index], path, value)
+        # The encoder cannot write text unquoted, so each number passes as a marked string.
+        mark = uuid.uuid4().hex
+        dump = partial(json.dumps, ensure_ascii=self.ascii_only, default=lambda n: f"{mark}{n}")
         if self.place is None:
-            text = "\n".join(json.dumps(one, ensure_ascii=self.ascii_only) for one in records)
+            text = "\n".join(map(dump, records))
         else:
-            document = _replaced(self.document, self.place, records)
-            text = json.dumps(document, ensure_ascii=self.ascii_only, indent=self.indent)
+            text = dump(_replaced(self.document, self.place, records), indent=self.indent)
+        text = re.sub(f'"{mark}([^"]*)"', r"\1", text)
         return self.encoding.encode((text + "\n").replace("\n", self.newline))
 
 
@@ -76,7 +91,7 @@ def read_records(content: bytes, name: str) -> Table:
 
 
 def _values(text: str, name: str) -> Iterator[Any]:
-    decoder = json.JSONDecoder()
+    decoder = json.JSONDecoder(parse_float=_Decimal)
     position = 0
     while (space := _SPACE.match(text, position)) and space.end() < len(text):
         try:

@@ -63,7 +63,7 @@ def audit(
     Raises:
         InputError: If the data or a setting cannot be used.
     """
-    ridge = settings.check_number("ridge", ridge, positive=True, example=settings.RIDGE)
+    ridge = settings.check_ridge(ridge)
     settings.check_count("--max-templates", max_templates, least=0)
     settings.check_count("--seed", seed, least=0)
     chosen = choose_kernel(kernel, beta, gamma, activation)
@@ -170,7 +170,7 @@ def _worst(
     dataset: Dataset, margins: Margins, seed: int, notes: dict[str, str]
 ) -> list[WorstExample] | None:
     try:
-        worst = worst_examples(dataset, margins.model, margins.problem.labels, seed)
+        worst = worst_examples(dataset, margins, seed)
     except LimitError as error:
         notes |= dict.fromkeys(_WORST, str(error))
         return None

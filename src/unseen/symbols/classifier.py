@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from unseen import settings
 from unseen.errors import InputError
 from unseen.io.frames import is_frame, read_frame
-from unseen.io.table import cell_text
+from unseen.io.table import cell_text, cell_value
 from unseen.symbols.arrays import Floats
 from unseen.symbols.dataset import FilePath, Symbols, given_rule, require_symbols
 from unseen.symbols.discovery import discover
@@ -30,7 +30,7 @@ class FreshSymbolClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
     X is a list of strings, or a frame or 2-D array with one column for each text. Rows to predict
     may have templates and symbols that were not in training.
 
-    When the labels are strings that are each row's own symbols, the slots are the classes:
+    When the labels are each row's own symbols, the slots are the classes:
     `classes_` holds "{0}", "{1}" and so on, and `predict` gives the row's symbol in that slot.
 
     Args:
@@ -68,7 +68,7 @@ class FreshSymbolClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to rows of text and their labels."""
-        ridge = settings.check_number("ridge", self.ridge, positive=True, example=settings.RIDGE)
+        ridge = settings.check_ridge(self.ridge)
         kernel = choose_kernel(self.kernel, self.beta, self.gamma, self.activation)
         if self.solver not in ("auto", "linear", "dense"):
             raise InputError(f'There is no solver {self.solver!r}. Use "linear" or "dense".')
@@ -77,13 +77,15 @@ class FreshSymbolClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
             raise InputError(
                 f"X has {len(texts[0]):,} rows and y has {len(targets):,}. Pass one label a row."
             )
+        cells = [cell_text(target) for target in targets]
         given = given_rule(self.symbols, self.symbols_file)
-        rule = given or discover(texts, [cell_text(target) for target in targets]).rule
+        rule = given or discover(texts, cells).rule
         rows = apply_rule(texts, rule)
         if given:
             require_symbols(rows, texts)
-        if all(isinstance(target, str) for target in targets):
-            labels = read_labels(targets.tolist(), rows, rule.symbol_of, merge=False)
+        labels = read_labels(cells, rows, rule.symbol_of, merge=False)
+        self._numeric = targets.dtype.kind in "iuf"
+        if labels.copies_symbols or all(isinstance(target, str) for target in targets):
             classes = np.array(labels.names, object)
         else:
             check_classification_targets(targets)
@@ -99,7 +101,8 @@ class FreshSymbolClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
             self._model, _ = fit_linear(training, kernel, ridge)
         else:
             self._model = DenseModel(training, kernel, ridge)
-        self._rule, self._classes, self._column_count = rule, labels.classes, len(texts)
+        self._rule, self._labels, self._column_count = rule, labels, len(texts)
+        self._column_names = _column_names(X)
         self.classes_ = classes
         return self
 
@@ -122,10 +125,13 @@ class FreshSymbolClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
         rows = self._rows(X)
         best = self._class_scores(rows).argmax(axis=1)
         predictions = self.classes_[best]
-        for index, slot in enumerate(self._classes):
+        for index, slot in enumerate(self._labels.classes):
             if isinstance(slot, int):
+                predictions[best == index] = ""  # stays only for a row with no symbol
                 at = np.flatnonzero((best == index) & (rows.widths > slot))
                 predictions[at] = [rows.symbols[i] for i in rows.fillers[rows.starts[at] + slot]]
+        if self._numeric and self._labels.copies_symbols:
+            return np.array([cell_value(prediction, 0) for prediction in predictions])
         return predictions
 
     def __sklearn_tags__(self) -> Any:
@@ -141,11 +147,20 @@ class FreshSymbolClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
                 f"X has {len(texts)} column(s), but the classifier was fitted to "
                 f"{self._column_count}. Pass the same text columns."
             )
+        names = _column_names(X)
+        if names and self._column_names and names != self._column_names:
+            raise InputError(
+                f"X has the columns {names}. Pass {self._column_names}, as in training."
+            )
         return apply_rule(texts, self._rule)
 
     def _class_scores(self, rows: TemplatedRows) -> Floats:
         by_class = Loss(len(self.classes_)).class_scores(self._model.scores(rows))
-        return possible_scores(by_class, self._classes, rows.widths)
+        return possible_scores(by_class, self._labels.possible(rows.widths))
+
+
+def _column_names(X: Any) -> list[str] | None:
+    return [str(name) for name in X.columns] if is_frame(X) else None
 
 
 def _text_columns(X: Any) -> list[list[str]]:

@@ -11,7 +11,6 @@ from unseen.symbols.diversity import Diversity
 from unseen.symbols.gram import LinearGram
 from unseen.symbols.labels import Labels
 from unseen.symbols.logistic import fit_logistic
-from unseen.symbols.losses import Loss
 from unseen.symbols.margins import TIE, Margins
 from unseen.symbols.results import Finding
 from unseen.symbols.templates import TemplatedRows, refine
@@ -20,8 +19,7 @@ _SAME_DISTANCE = 1e-9  # squared, relative to N_aa
 _DOMINANT_SHARE = 0.5
 _FEWEST_ROWS_TO_DOMINATE = 8
 _HEAVY_REUSE = 5  # rows for each symbol
-_RIDGE_DIVISORS = (10, 100, 1000, 10_000)
-_LEAST_ADVISED_RIDGE = 1e-9
+_ADVISED_RIDGES = (1e-2, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8)
 _GROWTH_FACTORS = (1, 2, 4, 16, 64, 256)
 
 
@@ -107,10 +105,9 @@ class _Diagnosis:
         return ""
 
     def _ridge_advice(self, templates: list[int]) -> str:
-        for divisor in _RIDGE_DIVISORS:
-            ridge = self._problem.ridge / divisor
+        for ridge in _ADVISED_RIDGES:
             if (
-                ridge >= _LEAST_ADVISED_RIDGE
+                ridge < self._problem.ridge
                 and (replace(self._problem, ridge=ridge).margins()[templates] > TIE).all()
             ):
                 return (
@@ -145,7 +142,7 @@ class _Diagnosis:
         weights = self._labels.counts_by(numbers, len(distinct)) / len(rows)
         gram = LinearGram(distinct, self._margins.model.expansion)
         scores = gram.fresh_dot(fit_logistic(gram, weights, self._problem.ridge).coefficients)
-        return Loss(weights.shape[1]).margins(scores[: len(original.counts)], self._problem.labels)
+        return self._problem.margins_of(scores)
 
     def _unshared(self, factor: int) -> Floats:
         """The fresh margins with `factor` times the rows, and no symbol in two of them.

@@ -5,21 +5,36 @@ import string
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, count, islice
+from itertools import chain, count
 from random import Random
 
 from unseen.symbols.rules import SymbolRule
 from unseen.symbols.templates import TemplatedRows
 from unseen.symbols.tokens import UNSPACED, tokenize
-from unseen.symbols.wordlists import commonest_kind, grammar, known_kind, known_kinds, surnames
+from unseen.symbols.wordlists import (
+    commonest_kind,
+    grammar,
+    known_kind,
+    known_kinds,
+    plurals,
+    surnames,
+)
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _RUN = re.compile(r"\d+|[^\W\d_]+")
 _ONSETS = [*"bdfgklmnprstvz", "br", "dr", "gr", "tr", "kl", "sh", "th"]
 _ENDINGS = ["", "", "n", "l", "r", "s", "m", "th"]
 _HAN = "安柏晨岱恩枫歌禾佳凯岚茗楠鹏琪蓉森棠薇曦瑶泽韵澜彬骏璇婷昊霖钰瀚"
+_PICTURES = "".join(map(chr, range(0x1F400, 0x1F420)))  # for symbols that are marks or emoji
+_WORD = "\0"
+_POOL, _NUMBER_POOL = "the pool", "the pool's numbers"
 _TRIES_BEFORE_GROWING = 30
+# The ranges of the numbers in forms that have a meaning: times, dates and addresses.
+_RANGES = {
+    r"00?:00(:00)?": [(10, 23), (10, 59), (10, 59)],
+    r"0000-00-00": [(1900, 2099), (10, 12), (10, 28)],
+    r"0+\.0+\.0+\.0+": [(1, 254)] * 4,
+}
 Case = Callable[[str], str]
 
 
@@ -27,14 +42,19 @@ Case = Callable[[str], str]
 class Look:
     """What a fresh symbol shares with the old: its kind, its source of words, and its case.
 
-    `source` names a built-in list, or else is empty. `form` is the old symbol with each run of
-    letters as "a" and each digit as "0"; an identifier keeps its letters.
+    `source` names a built-in list, or else is empty. `form` is the old symbol with `_WORD` for
+    its words and "0" for each digit; an identifier keeps its letters.
     """
 
     kind: str
     source: str
     form: str
     case: Case
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether its symbols come from the user's pool."""
+        return self.source in (_POOL, _NUMBER_POOL)
 
 
 def case_of(text: str) -> Case:
@@ -45,7 +65,7 @@ def case_of(text: str) -> Case:
 
 
 def _capitalised(text: str) -> str:
-    return text if text[:1].isupper() else string.capwords(text)
+    return string.capwords(text) if text.islower() else text
 
 
 class NameSupply:
@@ -72,8 +92,12 @@ class NameSupply:
         self._given: set[str] = set()
         self._by_kind = defaultdict(list)
         for symbol in rows.symbols:
-            self._by_kind[rule.kind_of(symbol).name, symbol[0].isupper()].append(symbol)
+            self._by_kind[rule.kind_of(symbol).name, _core(symbol)[:1].isupper()].append(
+                _core(symbol)
+            )
         self._usual_sources: dict[tuple[str, bool], str] = {}
+        self._pools: dict[tuple[str, bool], list[str]] = {}
+        self._alphabets: dict[str, list[str]] = {}
         self._real: dict[Look, Iterator[str]] = {}
         self._made_up: dict[Look, Iterator[str]] = {}
         self._affixes = {
@@ -87,21 +111,21 @@ class NameSupply:
         }
 
     def look(self, symbol: str) -> Look:
-        """The look of an old symbol."""
-        kind = self._rule.kind_of(symbol).name
+        """The look of an old symbol. All that draw on one pool, in one case, look alike."""
+        kind, core = self._rule.kind_of(symbol).name, _core(symbol)
+        case, form = case_of(core), symbol.replace(core, _WORD, 1) if core else _WORD
+        if self._pooled(kind, of_numbers=not any(map(str.isalpha, symbol))):
+            return Look(kind, _POOL if any(map(str.isalpha, symbol)) else _NUMBER_POOL, form, case)
+        if address := re.fullmatch(r"[^@\s]+(@)[^@\s]+\.\w+|(\w+://)\S+", symbol):
+            form = f"{_WORD}@example.org" if address[1] else f"{address[2]}example.org/{_WORD}"
+            return Look(kind, "people" if address[1] else "things", form, str.lower)
         if any(map(str.isdigit, symbol)):
             return Look(kind, "", _identifier_form(symbol), str)
-        if _UNSPACED.match(symbol):
-            return Look(kind, "", _HAN[0], str)
-        if not _RUN.search(symbol):
-            return Look(kind, "", "a", str.lower)
-        case = case_of("".join(_RUN.findall(symbol)))
-        form = re.sub(r"[^\W\d_](?:.*[^\W\d_])?", "a", symbol, flags=re.DOTALL)
-        if len(symbol) == 1:
-            return Look(kind, "letters", form, case)
-        source = self._source(kind, symbol)
-        if source == "people" and " " in symbol:
-            form = form.replace("a", "a a")
+        if not core or _UNSPACED.match(symbol):
+            return Look(kind, "", _HAN if core else _PICTURES, str)
+        source = "letters" if len(core) == 1 else self._source(kind, core)
+        if source == "people" and " " in core:
+            form = form.replace(_WORD, f"{_WORD} {_WORD}")
         return Look(kind, source, form, case)
 
     def real(self, look: Look) -> str | None:
@@ -119,33 +143,38 @@ class NameSupply:
             self._made_up[look] = self._make_up(look)
         return next(self._made_up[look])
 
-    def uses_pool(self, look: Look) -> bool:
-        """Whether the user's pool has symbols for this look."""
-        return bool(self._pooled(look))
-
-    def _source(self, kind: str, symbol: str) -> str:
-        key = (kind, symbol[0].isupper())
-        if key not in self._usual_sources:
+    def _source(self, kind: str, word: str) -> str:
+        capital = word[0].isupper()
+        own = known_kind(word)
+        if own and (known_kinds()[own][0].istitle() == capital or own == "pronouns"):
+            return own
+        if (kind, capital) not in self._usual_sources:
             named = re.sub(r"_\d+$", "", kind)
-            usual = commonest_kind(self._by_kind[key]) or ("people" if key[1] else "things")
-            self._usual_sources[key] = named if named in known_kinds() else usual
-        # A lone regex puts people and places in one kind, so there each word speaks for itself.
-        own = known_kind(symbol) if len(self._rule.kinds) == 1 else None
-        return (
-            own if own and known_kinds()[own][0].istitle() == key[1] else self._usual_sources[key]
-        )
+            usual = commonest_kind(self._by_kind[kind, capital]) or (
+                "people" if capital else "things"
+            )
+            self._usual_sources[kind, capital] = named if named in known_kinds() else usual
+        return self._usual_sources[kind, capital]
 
-    def _pooled(self, look: Look) -> list[str]:
-        if look.kind in self._pool and look.kind != "symbols":
-            return list(self._pool[look.kind])
-        is_number = not any(map(str.isalpha, look.form))
-        return [w for w in self._pool.get("symbols", ()) if any(map(str.isalpha, w)) != is_number]
+    def _pooled(self, kind: str, *, of_numbers: bool) -> list[str]:
+        if (kind, of_numbers) not in self._pools:
+            general = (
+                w for w in self._pool.get("symbols", ()) if any(map(str.isalpha, w)) != of_numbers
+            )
+            own = self._pool.get(kind) if kind != "symbols" else None
+            self._pools[kind, of_numbers] = list(own or general)
+        return self._pools[kind, of_numbers]
 
     def _words(self, look: Look) -> list[str]:
-        if pooled := self._pooled(look):
-            return [look.case(word) for word in pooled]
+        if look.is_pooled:
+            pooled = self._pooled(look.kind, of_numbers=look.source == _NUMBER_POOL)
+            return [look.form.replace(_WORD, look.case(word)) for word in pooled]
         if look.source == "letters":
-            return [look.case(letter) for letter in string.ascii_lowercase if letter not in "ai"]
+            return [
+                _dressed(look, letter, "")
+                for letter in string.ascii_lowercase
+                if letter not in "ai"
+            ]
         words = known_kinds().get(look.source, ())
         return [_dressed(look, word, self.random.choice(surnames())) for word in words]
 
@@ -163,19 +192,30 @@ class NameSupply:
 
     def _invent(self, look: Look, growth: int) -> str:
         draw = self.random
-        if "0" in look.form:
-            form = re.sub("0(?=[^0]*$)", "0" * (growth + 1), look.form)
-            return re.sub("0+", lambda run: self._digits(len(run[0])), form)
-        if look.form == _HAN[0]:
-            return "".join(draw.choices(self._unused_han, k=2 + growth))
-        return _dressed(look, self._syllables(2 + growth), self._syllables(2))
+        if look.form in (_HAN, _PICTURES):
+            return "".join(
+                draw.choices(self._unused(look.form), k=growth + 1 + (look.form == _HAN))
+            )
+        if look.source == _NUMBER_POOL:
+            return look.form.replace(_WORD, self._digits(2 + growth))
+        if _WORD in look.form:
+            return _dressed(look, self._syllables(2 + growth), self._syllables(2))
+        for form, ranges in _RANGES.items():
+            if not growth and re.fullmatch(form, look.form):
+                numbers = (draw.randint(*limits) for limits in ranges)
+                return re.sub("0+", "{}", look.form).format(*numbers)
+        longer = re.sub("0(?=[^0]*$)", "0" * (growth + 1), look.form)
+        return re.sub("0+", lambda run: self._digits(len(run[0])), longer)
 
-    @cached_property
-    def _unused_han(self) -> list[str]:
-        """Characters that no text has, so that a name cannot appear across a word's edge."""
-        used = set("".join(self._in_data))
-        every = chain(_HAN, map(chr, count(0x5000)))
-        return list(islice((character for character in every if character not in used), len(_HAN)))
+    def _unused(self, characters: str) -> list[str]:
+        """Characters like these that no text has, so that no name appears by accident."""
+        if characters not in self._alphabets:
+            used = set("".join(self._in_data))
+            every = dict.fromkeys(
+                chain(characters, map(chr, range(ord(characters[0]), ord(characters[0]) + 5000)))
+            )
+            self._alphabets[characters] = [c for c in every if c not in used][: len(characters)]
+        return self._alphabets[characters]
 
     def _digits(self, length: int) -> str:
         return str(self.random.randrange(10 ** (length - 1), 10**length))
@@ -188,13 +228,21 @@ class NameSupply:
         folded = word.casefold()
         forms = {(before + word + after).casefold() for before, after in self._affixes[look.kind]}
         # A name of several words may not borrow one from the data either.
-        inner = [] if folded.isalnum() or "0" in look.form else _RUN.findall(folded)
+        inner = _RUN.findall(folded) if " " in folded and _WORD in look.form else []
+        if self._rule.symbol_of:
+            forms.add(plurals(folded)[0])
         if not (self._given.isdisjoint(forms) and self._in_data.isdisjoint((*forms, *inner))) or (
             len(word) > 1 and folded in grammar("function", "truth", "pronouns", "code")
         ):
             return False
         self._given |= forms
         return True
+
+
+def _core(symbol: str) -> str:
+    """A symbol without the marks around it: Ann for [Ann]."""
+    match = re.search(r"\w(?:.*\w)?", symbol, re.DOTALL)
+    return match[0] if match else ""
 
 
 def affixes(symbol: str, alias: str) -> tuple[str, str] | None:
@@ -211,5 +259,5 @@ def _identifier_form(symbol: str) -> str:
 
 
 def _dressed(look: Look, word: str, surname: str) -> str:
-    before, *between, after = look.form.split("a")
+    before, *between, after = look.form.split(_WORD)
     return before + look.case(word) + "".join(gap + look.case(surname) for gap in between) + after

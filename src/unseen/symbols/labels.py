@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.symbols.arrays import Floats, Ints, tally
+from unseen.symbols.arrays import Bools, Floats, Ints, tally
 from unseen.symbols.templates import TemplatedRows
 from unseen.symbols.tokens import canonical
 
@@ -30,6 +30,10 @@ class Labels:
     def copies_symbols(self) -> bool:
         """Whether any label is one of its row's symbols."""
         return any(isinstance(label, int) for label in self.classes)
+
+    def possible(self, widths: Ints) -> Bools:
+        """The classes open to rows with this many slots: all but the slots that they lack."""
+        return np.array([c if isinstance(c, int) else -1 for c in self.classes]) < widths[:, None]
 
     def of(self, rows: Ints) -> "Labels":
         """The labels of some rows, with the same classes."""
@@ -92,7 +96,12 @@ def read_labels(
     if not copied.any():
         return fixed
     width = int(slots.max()) + 1
-    used, ids = np.unique(np.where(copied, slots, width + fixed.ids), return_inverse=True)
+    codes = np.where(copied, slots, width + fixed.ids)
+    used = np.unique(codes)
+    if len(used) == 1:  # the answer is always in one slot, and the others are its rivals
+        width = int(rows.widths.max())
+        used = np.arange(width)
+    ids = np.searchsorted(used, codes)
     by_slot = Labels(tuple(int(c) if c < width else classes[c - width] for c in used), ids)
     gain = _agreeing(by_slot, rows) - _agreeing(fixed, rows)
     return by_slot if copied.all() or gain > 0 or (gain == 0 and copied.mean() > 0.5) else fixed

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from unseen.symbols.arrays import Floats, Ints, Sparse
+from unseen.symbols.arrays import Bools, Floats, Ints, Sparse
 
 
 @dataclass(frozen=True)
@@ -59,17 +59,20 @@ class Loss:
             )
         return weights - weights.sum(axis=-1, keepdims=True) * probabilities
 
-    def contrasts(self, labels: Ints) -> tuple[Ints, Floats]:
+    def contrasts(self, labels: Ints, rivals: Bools | None = None) -> tuple[Ints, Floats]:
         """For each row and each rival class in turn: the row, and the vector v of section 4."""
-        rows, rivals = np.nonzero(np.arange(self.classes) != labels[:, None])
+        rows, others = np.nonzero(self._rivals(labels, rivals))
         identity = np.eye(self.classes)
-        return rows, self.in_columns(identity[labels[rows]] - identity[rivals])
+        return rows, self.in_columns(identity[labels[rows]] - identity[others])
 
-    def margins(self, scores: Floats, labels: Ints) -> Floats:
-        """Each row's score for its label, less the best of the others."""
+    def margins(self, scores: Floats, labels: Ints, rivals: Bools | None = None) -> Floats:
+        """Each row's score for its label, less the best among `rivals`: by default, all others."""
         by_class = self.class_scores(scores)
-        own = np.arange(self.classes) == labels[:, None]
-        return by_class[own] - np.where(own, -np.inf, by_class).max(axis=1)
+        best = np.where(self._rivals(labels, rivals), by_class, -np.inf).max(axis=1)
+        return by_class[np.arange(len(labels)), labels] - best
+
+    def _rivals(self, labels: Ints, rivals: Bools | None) -> Bools:
+        return np.arange(self.classes) != labels[:, None] if rivals is None else rivals
 
 
 class Curvature:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unseen.errors import LimitError
-from unseen.symbols.arrays import Floats, Ints
+from unseen.symbols.arrays import Bools, Floats, Ints
 from unseen.symbols.certificates.level_set import certified_margins, level_set
 from unseen.symbols.gram import ExplicitGram
 from unseen.symbols.kernels.protocol import Kernel, TemplateKernel
@@ -23,16 +23,36 @@ MAX_BLOCKS = 8000
 
 @dataclass(frozen=True)
 class TemplateProblem:
-    """Φ of section 2 and (4.1): one row a template. `class_counts[a, c]` counts rows."""
+    """Φ of section 2 and (4.1): one row a template. `class_counts[a, c]` counts rows.
+
+    `possible[a, c]` is False where class c is a slot that template a lacks.
+    """
 
     matrix: Floats
     class_counts: Floats
+    possible: Bools
     ridge: float
 
     @property
     def labels(self) -> Ints:
         """Each template's commonest class."""
         return self.class_counts.argmax(axis=1)
+
+    @property
+    def unrivalled(self) -> Bools:
+        """The templates with one possible answer, which cannot go wrong."""
+        return self.possible.sum(axis=1) < 2
+
+    @property
+    def rivals(self) -> Bools:
+        """The other possible classes; for an unrivalled template, all other classes."""
+        others = np.arange(self.possible.shape[1]) != self.labels[:, None]
+        return others & (self.possible | self.unrivalled[:, None])
+
+    def margins_of(self, scores: Floats) -> Floats:
+        """The templates' margins at these scores. Any scores past the templates' are ignored."""
+        loss = Loss(self.possible.shape[1])
+        return loss.margins(scores[: len(self.matrix)], self.labels, self.rivals)
 
     def margins(self, private: Floats | float = 0.0) -> Floats:
         """The margins at the minimum of Φ.
@@ -42,7 +62,7 @@ class TemplateProblem:
         matrix = self.matrix + np.eye(len(self.matrix)) * private
         weights = self.class_counts / self.class_counts.sum()
         fit = fit_logistic(ExplicitGram(matrix), weights, self.ridge)
-        return Loss(weights.shape[1]).margins(self.matrix @ fit.coefficients, self.labels)
+        return self.margins_of(self.matrix @ fit.coefficients)
 
 
 @dataclass(frozen=True)
@@ -82,11 +102,13 @@ def template_margins(
     training = TrainingSet.of(rows, labels)
     _check_blocks(training, max_templates)
     model, gram = fit_linear(training, kernel, ridge)
+    class_counts = labels.counts_by(rows.template_ids, count)
     problem = TemplateProblem(
-        gram.blocks[:count, :count], labels.counts_by(rows.template_ids, count), ridge
+        gram.blocks[:count, :count], class_counts, labels.possible(rows.template_widths), ridge
     )
-    fresh = Loss(len(labels.classes)).margins(model.fresh_scores[:count], problem.labels)
-    certified, tight = certified_margins(level_set(gram, training.weights, ridge), problem.labels)
+    fresh = problem.margins_of(model.fresh_scores)
+    levels = level_set(gram, training.weights, ridge)
+    certified, tight = certified_margins(levels, problem.labels, problem.rivals)
     return Margins(problem.margins(), fresh, certified, tight, problem, model)
 
 

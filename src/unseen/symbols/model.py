@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from unseen.symbols.arrays import Floats, Ints, rank_runs
+from unseen.symbols.arrays import Bools, Floats, rank_runs
 from unseen.symbols.dense import check_size, dense_gram, fit_dense
 from unseen.symbols.gram import Cells, LinearGram, SubsetProduct
 from unseen.symbols.kernels.by_example import evaluate
@@ -179,8 +179,6 @@ def _tokens(rows: TemplatedRows) -> list[Tokens]:
     return [rows.row_tokens(row) for row in range(len(rows))]
 
 
-def possible_scores(class_scores: Floats, classes: tuple[str | int, ...], widths: Ints) -> Floats:
-    """The scores, with -∞ for a slot that the row does not have, unless it has no other class."""
-    slots = np.array([label if isinstance(label, int) else -1 for label in classes])
-    missing = slots >= widths[:, None]
-    return np.where(missing & ~missing.all(axis=1, keepdims=True), -np.inf, class_scores)
+def possible_scores(class_scores: Floats, possible: Bools) -> Floats:
+    """The scores, with -∞ for a class that is not possible, unless none is."""
+    return np.where(possible | ~possible.any(axis=1, keepdims=True), class_scores, -np.inf)

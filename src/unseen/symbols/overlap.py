@@ -108,4 +108,4 @@ def _answered_right(
     if unknown := int((truth < 0).sum()):
         notes.append(f"{unknown:,} test label(s) never occur in training, and count as wrong.")
     scores = Loss(len(labels.classes)).class_scores(model.scores(test))
-    return possible_scores(scores, labels.classes, test.widths).argmax(axis=1) == truth
+    return possible_scores(scores, labels.possible(test.widths)).argmax(axis=1) == truth

@@ -5,7 +5,7 @@ from unseen.symbols.collisions import collision_graph, list_edges
 from unseen.symbols.dataset import Dataset
 from unseen.symbols.diversity import Diversity
 from unseen.symbols.kernels.transformer import TransformerKernel, TransformerTables
-from unseen.symbols.margins import Margins
+from unseen.symbols.margins import TIE, Margins
 from unseen.symbols.results import Collisions, ModelSummary, RowGraph, TemplateResult
 from unseen.symbols.templates import TemplatedRows, pattern
 from unseen.symbols.worst_examples import WorstExample
@@ -43,11 +43,16 @@ def model(kernel: object, margins: Margins, notes: dict[str, str]) -> ModelSumma
     """Describe the fitted classifier."""
     expansion = margins.model.expansion
     tabulator = expansion.tabulator
-    points = tabulator.attention.points if isinstance(tabulator, TransformerTables) else None
+    points = tabulator.attention.mean_points if isinstance(tabulator, TransformerTables) else None
     if points is not None and points < _FEW_DESIGN_POINTS:
         notes["design_points"] = (
             f"With this many templates the kernel is averaged over only {points} points, like a "
             "network with that many heads. Margins near 0 could have either sign at infinite width."
+        )
+    if (margins.fresh[margins.problem.unrivalled] <= TIE).any():
+        notes["fresh_margin"] = (
+            "A template with one slot, and only slots as answers, cannot go wrong. Its margins are "
+            "against slots that it lacks, and do not count in the verdict."
         )
     if not margins.tight:
         notes["certified_margin"] = (

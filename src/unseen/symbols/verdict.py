@@ -26,7 +26,7 @@ def census_findings(rows: TemplatedRows, labels: Labels | None) -> list[Finding]
     if labels is not None and len(labels.classes) == 1:
         cause = f"There is one class only: every row has the label “{labels.names[0]}”."
         findings.append(Finding("one_class", cause, "Add rows with another label."))
-    if labels is not None and (mixed := _mixed_templates(rows, labels)):
+    if labels is not None and (mixed := mixed_templates(rows, labels)):
         findings.append(
             Finding(
                 "mixed_labels",
@@ -52,8 +52,10 @@ def judge(
 ) -> tuple[Verdict, list[Finding]]:
     """The verdict, and why templates fail."""
     total = len(rows.templates)
-    mixed = np.array(_mixed_templates(rows, labels), int)
-    wrong = np.setdiff1d(np.flatnonzero(margins.fresh <= TIE), mixed)
+    mixed = np.array(mixed_templates(rows, labels), int)
+    wrong = np.setdiff1d(
+        np.flatnonzero((margins.fresh <= TIE) & ~margins.problem.unrivalled), mixed
+    )
     failing = np.union1d(wrong, mixed)
     fitted = (
         f"a classifier with the kernel {model.kernel}"
@@ -86,7 +88,8 @@ def sharing_findings(
         cause = (
             f"A symbol gives the label away: with “{first.symbol}” in slot {{{first.slot}}}, "
             f"{first.rows_with_label:,} of {counted(first.rows, 'row')} have the label "
-            f"“{first.label}”, against {first.other_share:.0%} otherwise."
+            f"“{first.label}”, against {first.other_share:.0%} otherwise. (Rows that repeat one "
+            "story or one another can give this by chance.)"
         )
         findings.append(
             Finding("leak", cause, "Draw names without regard to the label: unseen rename.")
@@ -126,6 +129,7 @@ def no_verdict(reason: str) -> Verdict:
     return Verdict("not_assessed", f"No verdict, as the margins were skipped. {reason}", scope)
 
 
-def _mixed_templates(rows: TemplatedRows, labels: Labels) -> tuple[int, ...]:
+def mixed_templates(rows: TemplatedRows, labels: Labels) -> tuple[int, ...]:
+    """The templates whose rows have more than one label."""
     pairs = np.unique(rows.template_ids * len(labels.classes) + labels.ids)
     return tuple(np.flatnonzero(np.bincount(pairs // len(labels.classes)) > 1).tolist())

@@ -1,5 +1,6 @@
 """The built-in English word lists."""
 
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Collection
@@ -34,14 +35,33 @@ def surnames() -> tuple[str, ...]:
 
 @cache
 def _kind_of_word() -> dict[str, str]:
-    return {word.casefold(): kind for kind, words in known_kinds().items() for word in words}
+    kinds = {word.casefold(): kind for kind, words in known_kinds().items() for word in words}
+    nouns = {word: kind for kind, words in known_kinds().items() for word in words if len(word) > 2}
+    return {plurals(word)[0]: kind for word, kind in nouns.items() if word.islower()} | kinds
+
+
+@cache
+def _irregular_plurals() -> dict[str, str]:
+    return dict(pair.split("/") for pair in _lists()["plurals"]["irregular"])
+
+
+def plurals(word: str) -> list[str]:
+    """What a lower-case noun's plural may be, the likeliest first."""
+    endings = ("es", "s") if word.endswith(("s", "x", "z", "ch", "sh")) else ("s", "es")
+    changed = re.sub(
+        r"(?<=[^aeiou])y$", "ies", re.sub(r"(?<=l)f$|(?<=i)fe$|(?<=ea)f$", "ves", word)
+    )
+    special = (
+        [_irregular_plurals()[word]]
+        if word in _irregular_plurals()
+        else [changed] * (changed != word)
+    )
+    return [*special, *(word + ending for ending in endings)]
 
 
 def known_kind(symbol: str) -> str | None:
     """The built-in kind that lists this word, in any case, or its singular."""
-    word, kinds = symbol.casefold(), _kind_of_word()
-    singular = kinds.get(word.removesuffix("s")) or kinds.get(word.removesuffix("es"))
-    return kinds.get(word) or (singular if symbol.islower() else None)
+    return _kind_of_word().get(symbol.casefold())
 
 
 def commonest_kind(symbols: Collection[str]) -> str | None:

@@ -39,7 +39,7 @@ class WorstRenaming:
     bound: float
 
 
-def worst_renamings(model: Model, labels: Ints) -> list[WorstRenaming]:
+def worst_renamings(model: Model, labels: Ints, rivals: Bools | None = None) -> list[WorstRenaming]:
     """The worst renaming of the first templates, whose classes are `labels`."""
     loss = Loss(model.training.weights.shape[1])
     _check_work(model, loss)
@@ -58,9 +58,12 @@ def worst_renamings(model: Model, labels: Ints) -> list[WorstRenaming]:
         # A training row also scores the kernel's remainder, and its score is known already.
         starts = np.vstack([np.full((1, width), FRESH), seen])
         scores = np.vstack([fresh_scores[template], model.fit.scores[own]])
-        margins = loss.margins(scores, np.full(len(scores), label))
+        against = None if rivals is None else rivals[template : template + 1]
+        margins = loss.margins(scores, np.full(len(scores), label), against)
         fillers, margin, bound = starts[margins.argmin()], float(margins.min()), np.inf
-        for contrast in loss.contrasts(np.array([label]))[1] if width and orders else ():
+        contrasts = loss.contrasts(np.array([label]), against)[1]
+        nearest_first = contrasts[np.argsort(contrasts @ fresh_scores[template])]
+        for contrast in nearest_first if width and orders else ():
             terms = _Terms(model, orders, template, contrast, fresh_scores[template] @ contrast)
             fillers, margin, least = _Search(terms, seen, fillers, margin).run(states)
             bound = min(bound, least)
@@ -191,12 +194,13 @@ class _Search:
         """The best row so far, its margin, and a lower bound on the rows not ruled out."""
         terms = self._terms
         width = len(terms.least)
-        assignments = [_assign(terms.least[slot:]) for slot in range(width)]
-        rests = [value for _, value in assignments] + [0.0]
-        guess = assignments[0][0][None]
-        parts = [terms.last_slot(guess[:, : slot + 1]) for slot in range(width)]
-        self._offer(guess, terms.fresh + np.sum(parts, axis=0))
-        bound = terms.fresh + rests[0]
+        guess, least = _assign(terms.least)
+        bound = terms.fresh + least
+        if bound >= self._margin - _SLACK:
+            return self._fillers, self._margin, bound
+        rests = [least, *(_assign(terms.least[slot:])[1] for slot in range(1, width)), 0.0]
+        parts = [terms.last_slot(guess[None, : slot + 1]) for slot in range(width)]
+        self._offer(guess[None], terms.fresh + np.sum(parts, axis=0))
         for states in (_QUICK_STATES, most_states):
             if bound < self._margin - _SLACK:
                 bound = max(bound, self._descend(rests, states))

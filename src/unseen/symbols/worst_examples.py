@@ -4,11 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.symbols.arrays import Ints
 from unseen.symbols.dataset import Dataset
 from unseen.symbols.fresh_names import Look, NameSupply
-from unseen.symbols.losses import Loss
-from unseen.symbols.model import Model
+from unseen.symbols.margins import Margins
 from unseen.symbols.templates import TemplatedRows
 from unseen.symbols.tokens import canonical
 from unseen.symbols.worst import FRESH, worst_renamings
@@ -25,9 +23,10 @@ class WorstExample:
     exact: bool
 
 
-def worst_examples(dataset: Dataset, model: Model, labels: Ints, seed: int) -> list[WorstExample]:
+def worst_examples(dataset: Dataset, margins: Margins, seed: int) -> list[WorstExample]:
     """One for each template, made from its first row. Raises `LimitError` past a stated size."""
-    rows, found = dataset.rows, worst_renamings(model, labels)
+    rows, model, problem = dataset.rows, margins.model, margins.problem
+    found = worst_renamings(model, problem.labels, problem.rivals)
     supply = NameSupply(rows, dataset.rule, seed)
     spares: dict[tuple[Look, int], str] = {}
     chosen = []
@@ -46,7 +45,7 @@ def worst_examples(dataset: Dataset, model: Model, labels: Ints, seed: int) -> l
     examples = TemplatedRows(
         rows.templates, tuple(numbers), np.arange(len(chosen)), np.array(fillers, np.int64)
     )
-    margins = Loss(model.training.weights.shape[1]).margins(model.scores(examples), labels)
+    scored = problem.margins_of(model.scores(examples))
     return [
         WorstExample(
             text=_with_symbols(dataset, row, symbols),
@@ -55,7 +54,7 @@ def worst_examples(dataset: Dataset, model: Model, labels: Ints, seed: int) -> l
             least_margin=worst.bound,
             exact=worst.bound == worst.margin,
         )
-        for row, symbols, margin, worst in zip(rows.first_rows, chosen, margins, found, strict=True)
+        for row, symbols, margin, worst in zip(rows.first_rows, chosen, scored, found, strict=True)
     ]
 
 

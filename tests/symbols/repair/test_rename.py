@@ -216,3 +216,48 @@ def test_a_version_1_mapping(tmp_path):
         mapping.write_text(text)
         with pytest.raises(InputError, match=cause):
             unseen.rename(frame(["Yo"], ["x"]), undo=mapping)
+
+
+def test_marks_addresses_times_and_pronouns_keep_their_sort():
+    text = renamed_text("[Ann] bob@x.com 09:41 she 🍎", r"\[\w+\]|\S+@\S+|[\d:]+|she|🍎")
+    name, address, time, pronoun, picture = text.split()
+    assert name.strip("[]") in known_kinds()["people"]
+    assert re.fullmatch(r"\[\w+\] [a-z]+@example.org [12]\d:[1-5]\d", f"{name} {address} {time}")
+    assert pronoun in known_kinds()["pronouns"]
+    assert len(picture) == 1
+
+
+def test_a_pool_keeps_its_spelling_and_says_when_it_is_unused():
+    assert renamed_text("[Ann]", r"\[\w+\]", pool=["iPhone"]) == "[iPhone]"
+    result = unseen.rename(frame(["12"], ["x"]), symbols=r"\d+", pool=["Zed"])
+    assert "pool was not used" in result.notes["renaming"]
+    with pytest.raises(InputError, match="no symbols"):
+        renamed_text("Ann", NAMES, pool=[])
+
+
+def test_a_leak_that_survives_in_a_symbols_shape_is_pointed_out_and_a_pool_removes_it():
+    data = frame(
+        [f"user {7 if i % 2 else 100 + i % 50} left" for i in range(4000)], list("ab") * 2000
+    )
+    assert "still predict the label" in unseen.rename(data, symbols=r"\d+").notes["renaming"]
+    pooled = unseen.rename(data, symbols=r"\d+", pool=map(str, range(500, 540)))
+    assert "still predict" not in pooled.notes["renaming"]
+    assert "more than one label" in pooled.notes["renaming"]
+
+
+def test_a_label_left_as_an_old_symbol_is_pointed_out():
+    data = frame(["Ann or Bob", "Annie or Bob", "Zoë or Bob"], ["Ann", "Ann", "Zoë"])
+    assert "'Ann' are old symbols" in unseen.rename(data, symbols=NAMES).notes["renaming"]
+
+
+def test_a_rule_that_matches_only_inside_words_is_refused_with_that_cause():
+    with pytest.raises(InputError, match="only inside words"):
+        renamed_text("ABA", "[A-Z]")
+
+
+def test_json_numbers_keep_their_spelling(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "Ann runs", "cost": 1.10, "far": [1e400]}\n')
+    unseen.rename(tmp_path / "a.jsonl", tmp_path / "b.jsonl", symbols=NAMES, pool=["Zed"])
+    assert (
+        tmp_path / "b.jsonl"
+    ).read_text() == '{"text": "Zed runs", "cost": 1.10, "far": [1e400]}\n'

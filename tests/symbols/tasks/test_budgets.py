@@ -9,7 +9,7 @@ from unseen import EqualityKernel, theory
 from unseen.symbols.tasks import graph_terms, law_terms
 from unseen.symbols.tasks.envelope import wedge_counts
 
-from random_tasks import DELTA, check_task
+from random_tasks import DELTA, DETERMINISTIC, check_task
 from samples import QUICK_KERNEL
 
 # The second template's slots can hit the first's literal s0.
@@ -180,6 +180,6 @@ def test_certificates_hold_on_random_tasks():
         wrong.update(outcome.wrong)
         informative.update(outcome.informative)
     assert {outcome.classes for outcome in outcomes} == {2, 3, 4}
-    assert not any(wrong[name] for name in ("level_set", "stability", "curvature", "action"))
+    assert not any(wrong[name] for name in DETERMINISTIC)
     assert max(wrong.values()) <= DELTA * len(outcomes)
     assert all(informative[name] for name in ("level_set", "analytic", "best"))

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import linalg, special
 
-from unseen.symbols.arrays import Floats, Ints, pieces, rank, tally
+from unseen.symbols.arrays import Bools, Floats, Ints, pieces, rank, tally
 from unseen.symbols.gram import ExplicitGram, LinearGram
 from unseen.symbols.logistic import fit_logistic, objective
 from unseen.symbols.losses import Loss
@@ -23,10 +23,10 @@ from unseen.symbols.losses import Loss
 _log = logging.getLogger(__name__)
 _PARTS = 8
 _MOST_CUT_BLOCKS = 256
-_TOLERANCE = 1e-7
+_TOLERANCE, _LARGE_TOLERANCE = 1e-8, 1e-4  # the second, where the work limit binds
 _MOST_STEPS = 3000
 _STEPS_PER_CHECK = 10
-_MOST_WORK = 4e10  # in elementwise operations, about half a minute
+_MOST_WORK = 2.5e10  # in elementwise operations, about 20 seconds
 _ROUNDING = 1e-12  # relative to the sizes of the terms of each sum
 
 
@@ -95,13 +95,15 @@ def _on_blocks(
     return LevelSet(gram.blocks, templates, means, block_weights, ridge, level, best.scores), scores
 
 
-def certified_margins(levels: LevelSet, labels: Ints) -> tuple[Floats, bool]:
+def certified_margins(
+    levels: LevelSet, labels: Ints, rivals: Bools | None = None
+) -> tuple[Floats, bool]:
     """A lower bound on the fresh margin of the first templates, whose classes are `labels`.
 
     Also says whether every bound is the least margin on the level set, to 1e-3.
     """
     loss = Loss(levels.weights.shape[1])
-    targets, contrasts = loss.contrasts(labels)
+    targets, contrasts = loss.contrasts(labels, rivals)
     search = _Search(levels)
     state = len(levels.means) * loss.columns
     step_work = len(targets) * state * (40 + len(levels.means) / 25)
@@ -113,7 +115,7 @@ def certified_margins(levels: LevelSet, labels: Ints) -> tuple[Floats, bool]:
         _log.info("Certifying margins: %d%%", 100 * piece.start / len(targets))
         bounds[piece], slack, _ = search.run(targets[piece], contrasts[piece], steps)
         settled &= bool(slack.max() < 1e-3)
-    return bounds.reshape(len(labels), -1).min(axis=1), settled
+    return np.minimum.reduceat(bounds, np.searchsorted(targets, np.arange(len(labels)))), settled
 
 
 def best_coefficients(levels: LevelSet, targets: Ints, contrasts: Floats) -> Floats:
@@ -151,6 +153,7 @@ class _Search:
         leverage = np.maximum(own - np.sum(cross * response, axis=0), 1e-14 * own + 1e-300)
         leverage *= np.sum(contrasts**2, axis=1)
         active = np.arange(len(targets))
+        tolerance = _TOLERANCE if steps >= _MOST_STEPS else _LARGE_TOLERANCE
         scores = ahead = np.repeat(levels.scores[:, None], len(targets), axis=1)
         last, age = scores.copy(), np.zeros(len(targets))
         for _ in range(steps // _STEPS_PER_CHECK):
@@ -165,10 +168,10 @@ class _Search:
                 scores, ahead = new, new + (age / (age + 3))[:, None] * change
             found = self._bound(scores, cross[:, active], own[active], contrasts[active])
             last[:, active] = scores
-            stalled = np.abs(found - bounds[active]) < _TOLERANCE / 10
+            stalled = np.abs(found - bounds[active]) < tolerance / 100
             bounds[active] = np.maximum(bounds[active], found)
             slack = reached[active] - bounds[active]
-            going = (slack > _TOLERANCE) & ~(stalled & (slack < 1e-3))
+            going = (slack > tolerance) & ~(stalled & (slack < 1e-3))
             active, scores, ahead, age = (
                 active[going],
                 scores[:, going],

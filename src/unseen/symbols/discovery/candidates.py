@@ -7,10 +7,10 @@ from enum import IntEnum
 
 from unseen.symbols.discovery.classes import Places, has_digit
 from unseen.symbols.discovery.units import Cutter, Sentence
-from unseen.symbols.wordlists import commonest_kind, grammar
+from unseen.symbols.wordlists import commonest_kind, grammar, known_kind
 
 _LARGE_CLASS = 8
-_LEAST_TWINNED = 0.3
+_LEAST_TWINNED, _NAMES_TWINNED = 0.3, 0.15
 
 
 class Trust(IntEnum):
@@ -53,9 +53,10 @@ def assess(
     fixed = _never_varying(rows, class_of)
     candidates = []
     for index, members in enumerate(classes):
-        if index in fixed or twinned[index] < _LEAST_TWINNED * before[index].total():
+        family = Counter(map(cutter.family, members)).most_common(1)[0][0] or ""
+        least = _NAMES_TWINNED if family == "name" else _LEAST_TWINNED
+        if index in fixed or twinned[index] < least * before[index].total():
             continue
-        family = cutter.family(members[0]) or ""
         candidate = Candidate(members, family, Trust.DOUBTFUL, frames[index])
         if family == "word" and _are_verbs(members, before[index]):
             candidate.trust, candidate.objection = Trust.NONE, "they look like verbs"
@@ -141,5 +142,9 @@ def _trust(candidate: Candidate, before: Counter[str], cutter: Cutter) -> Trust:
         return Trust.STRONG
     nouns = _share(before, grammar("determiners") | {"<number>"}) > 0.6
     letters = all(len(member) == 1 for member in members)
-    likely = known or (len(members) > 2 and (capitals or nouns or letters))
+    likely = (
+        (known or capitals or nouns or letters)
+        if len(members) > 2
+        else all(map(known_kind, members))
+    )
     return Trust.LIKELY if likely else Trust.DOUBTFUL

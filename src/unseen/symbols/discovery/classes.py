@@ -12,10 +12,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from scipy.cluster.hierarchy import DisjointSet
 
 from unseen.symbols.discovery.units import Cutter, Sentence
+from unseen.symbols.wordlists import plurals
 
 Place = tuple[str, ...]
 # The share of a unit's uses that must be in places that another unit fills too. It is low while
-# classes grow, since unknown neighbours still hide most places.
+# classes grow, since unknown neighbours still hide most places, and stays low for names.
 _GROWING, _SETTLED = 0.15, 0.6
 _ROUNDS = 5
 _RARE = 2  # words in this few sentences start out looking alike
@@ -83,10 +84,10 @@ def shape(unit: str) -> str:
 
 def singulars(members: Iterable[str]) -> dict[str, str]:
     """Each member's singular if that is a member too, and else itself."""
-    found: dict[str, str] = {}
-    for form in sorted(members):
-        stems = (form.removesuffix(ending) for ending in ("s", "es") if form.islower())
-        found[form] = next((found[stem] for stem in stems if stem in found and len(stem) > 2), form)
+    found = {form: form for form in sorted(members)}
+    for form in found:
+        if form.islower() and len(form) > 2 and found[form] == form:
+            found.update({plural: form for plural in plurals(form) if found.get(plural) == plural})
     return found
 
 
@@ -103,8 +104,8 @@ def _joined(classes: list[list[str]], cutter: Cutter) -> list[list[str]]:
             for form in set(map(shape, members)):
                 groups.merge(index, first_with.setdefault(form, index))
         elif family == "word":
-            plurals = (class_of.get(m + "s", class_of.get(m + "es")) for m in members)
-            for other, count in Counter(plurals).items():
+            homes = (class_of.get(plural) for member in members for plural in plurals(member))
+            for other, count in Counter(homes).items():
                 if other is not None and 2 * count > min(len(members), len(classes[other])):
                     groups.merge(index, other)
     return sorted(sorted(unit for i in group for unit in classes[i]) for group in groups.subsets())
@@ -116,7 +117,8 @@ def _link(uses: Mapping[str, Counter[Place]], least_share: float) -> list[list[s
     first_filler: dict[Place, str] = {}
     for unit, places in uses.items():
         shared = [place for place in places if fillers[place] > 1]
-        if sum(places[place] for place in shared) >= least_share * places.total():
+        least = _GROWING if next(iter(places))[0] == "name" else least_share
+        if sum(places[place] for place in shared) >= least * places.total():
             groups.add(unit)
             for place in shared:
                 groups.merge(unit, first_filler.setdefault(place, unit))

@@ -12,6 +12,7 @@ from unseen.symbols.discovery.candidates import Candidate, assess
 from unseen.symbols.discovery.classes import Place, Places, find_classes, has_digit, shape
 from unseen.symbols.discovery.kinds import kind_name, listed_kind, pattern_kind, shapes_of
 from unseen.symbols.discovery.selection import select
+from unseen.symbols.discovery.strays import find_strays
 from unseen.symbols.discovery.units import PIECE, Cutter, Sentence, sentences
 from unseen.symbols.labels import class_key
 from unseen.symbols.rules import SymbolRule
@@ -20,6 +21,7 @@ from unseen.symbols.tokens import canonical
 _log = logging.getLogger(__name__)
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS, _FEWEST_SAMPLE_ROWS = 10_000, 1_000_000, 200
 _SHOWN = 8
+_ROUNDS = 2
 _CONSTANT_USES = 5  # a number used this often, and never in a varying place, is a constant
 
 
@@ -58,11 +60,10 @@ def discover(columns: Sequence[Sequence[str]], labels: Sequence[str] | None = No
     pieces = [list(sentences(texts[row])) for row in picked]
     distinct = sorted({sentence for row in pieces for sentence in row})
     cutter = Cutter(distinct)
-    units = {sentence: cutter.cut(sentence) for sentence in distinct}
+    units, classes = _group(distinct, cutter)
     sample = sorted(set(units.values()))
     rows = [tuple(unit for sentence in row for unit in units[sentence]) for row in pieces]
 
-    classes = find_classes(sample, cutter)
     candidates = assess(classes, rows, sample, cutter)
     if labels is None:
         chosen = select(candidates, rows, None)
@@ -78,6 +79,23 @@ def discover(columns: Sequence[Sequence[str]], labels: Sequence[str] | None = No
     if len(picked) < len(texts):
         writer.extend(texts, sample, Places(cutter, classes))
     return writer.discovery(labelled=labels is not None)
+
+
+def _group(
+    distinct: list[Sentence], cutter: Cutter
+) -> tuple[dict[Sentence, Sentence], list[list[str]]]:
+    """Each sentence in units, and the classes. Phrases that a class reveals start a new round."""
+    for _ in range(_ROUNDS):
+        units = {sentence: cutter.cut(sentence) for sentence in distinct}
+        sample = sorted(set(units.values()))
+        classes = find_classes(sample, cutter)
+        strays = find_strays(sample, classes, cutter)
+        if not (phrases := [run for run in strays if len(run) > 1]):
+            break
+        cutter.learn(phrases)
+    for run, home in sorted(strays.items()):
+        classes[home] += run * (len(run) == 1)
+    return units, classes
 
 
 def _answer(label: str, cutter: Cutter) -> Sentence:

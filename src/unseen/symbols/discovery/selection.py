@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from unseen.symbols.discovery.candidates import Candidate, Trust
 from unseen.symbols.discovery.classes import singulars
 from unseen.symbols.discovery.units import Sentence
 
-_MOST_CANDIDATES = 24
+_MOST_CANDIDATES, _MOST_PAIRED = 24, 4
 _ENOUGH_ROWS = 6
 _DOUBTFUL_SHARE = 0.05
 # The extra disagreement, as a share of that between any two rows, at which a class decides. The
@@ -52,9 +53,17 @@ def select(
         others = chosen - {index}
         candidates[index].objection = trial.objection(index, others)
         chosen = others if candidates[index].objection else others | {index}
+    # A city and a country can decide the label together, though neither does alone.
+    for pair in map(frozenset, combinations(sorted(chosen)[:_MOST_PAIRED], 2)):
+        if pair <= chosen and (reason := trial.label_objection(pair, chosen - pair)):
+            chosen -= pair
+            for index in pair:
+                candidates[index].objection = f"with another class, {reason}"
     for index, candidate in enumerate(candidates[:_MOST_CANDIDATES]):
         if candidate.trust == Trust.NONE:  # the labels may give a better reason
-            candidate.objection = trial.label_objection(index, chosen) or candidate.objection
+            candidate.objection = (
+                trial.label_objection(frozenset([index]), chosen) or candidate.objection
+            )
     return [candidates[index] for index in sorted(chosen)]
 
 
@@ -74,12 +83,17 @@ class _Trial:
         )
         for candidate in candidates:
             named = sum(answers[(member.casefold(),)] for member in candidate.members)
-            if 2 * named > len(rows) and not candidate.is_numeric:
+            members = set(candidate.members)
+            # The label picks among them. A lone member that equals it is the label, written out.
+            choices = sum(len(members.intersection(row)) > 1 for row in rows)
+            if 2 * min(named, choices) > len(rows) and not candidate.is_numeric:
                 candidate.trust = max(candidate.trust, Trust.LIKELY)
 
-    def label_objection(self, index: int, others: frozenset[int]) -> str:
-        effect = self._effect(index, others)
-        if not (self._is_tested(effect) and self._decides(self._candidates[index], effect)):
+    def label_objection(self, added: frozenset[int], others: frozenset[int]) -> str:
+        effect = self._effect(added, others)
+        # Two classes are blamed together only on the evidence that names need.
+        trust = Trust.STRONG if len(added) > 1 else self._candidates[min(added)].trust
+        if not (self._is_tested(effect) and self._decides(trust, effect)):
             return ""
         return (
             f"they decide the label: {effect.disagreement:.0%} of the pairs of rows that differ in "
@@ -87,9 +101,10 @@ class _Trial:
         )
 
     def objection(self, index: int, others: frozenset[int]) -> str:
-        if reason := self.label_objection(index, others):
+        added = frozenset([index])
+        if reason := self.label_objection(added, others):
             return reason
-        candidate, effect = self._candidates[index], self._effect(index, others)
+        candidate, effect = self._candidates[index], self._effect(added, others)
         tested = self._is_tested(effect)
         if candidate.family == "pronoun" and any(map(self._are_common_names, others)):
             return "they are pronouns beside names"
@@ -110,21 +125,21 @@ class _Trial:
         named = sum(not names.isdisjoint(row) for row in self._rows)
         return self._candidates[index].family == "name" and 2 * named > len(self._rows)
 
-    def _decides(self, candidate: Candidate, effect: _Effect) -> bool:
+    def _decides(self, trust: Trust, effect: _Effect) -> bool:
         witnessed = effect.witnesses >= _ENOUGH_ROWS
         baseline = effect.baseline if witnessed else 0.0
         noise = 3 * math.sqrt(baseline * (1 - baseline) / max(effect.witnesses, 1))
         excess = effect.disagreement - baseline - noise
-        if candidate.trust == Trust.STRONG:
+        if trust == Trust.STRONG:
             well_witnessed = witnessed and effect.witnesses >= effect.merged / 4
             if well_witnessed:
                 return excess > _NAMES_DECIDE * effect.chance
             return effect.disagreement > _OPEN_ANSWERS
         return excess > _DECIDES * effect.chance
 
-    def _measure(self, index: int, others: frozenset[int]) -> _Effect:
+    def _measure(self, added: frozenset[int], others: frozenset[int]) -> _Effect:
         old, _ = self._grouping(others)
-        new, slots = self._grouping(others | {index})
+        new, slots = self._grouping(others | added)
         old = rank(old * len(old) + new)[0]
         partners_before, partners = _sizes(old) - 1, _sizes(new) - _sizes(old)
         merged = partners > 0

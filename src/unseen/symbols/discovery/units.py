@@ -62,6 +62,7 @@ class Cutter:
         self._families: dict[str, str | None] = {}
         plain = [self._fold(sentence) for sentence in sample]
         self._learn_names(plain)
+        self._phrases: dict[str, list[Sentence]] = {}
         self._pairs: set[tuple[str, str]] = set()
         self._pairs = self._fixed_pairs([self.cut(sentence) for sentence in sample])
 
@@ -75,8 +76,27 @@ class Cutter:
         """Whether this word's capital was seen only at the start of sentences."""
         return unit in self._openers
 
+    def learn(self, phrases: Iterable[Sentence]) -> None:
+        """From now on, join these runs of units too."""
+        for phrase in sorted(phrases, key=len, reverse=True):
+            self._phrases.setdefault(phrase[0], []).append(phrase)
+
     def cut(self, sentence: Sentence) -> Sentence:
         """Join a sentence's pieces into units."""
+        units = self._cut(sentence)
+        if self._phrases.keys().isdisjoint(units):
+            return units
+        longer, start = [], 0
+        while start < len(units):
+            known = self._phrases.get(units[start], ())
+            run = next(
+                (p for p in known if units[start : start + len(p)] == p), units[start : start + 1]
+            )
+            longer.append(joined(run))
+            start += len(run)
+        return tuple(longer)
+
+    def _cut(self, sentence: Sentence) -> Sentence:
         units: list[str] = []
         for run in self._runs(self._fold(sentence)):
             units += self._names(run) if len(run) > 1 else run

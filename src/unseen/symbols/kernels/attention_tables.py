@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,12 +19,17 @@ _HELD = 6 * PIECE  # the elements of one side's features that are held at once
 
 @dataclass(frozen=True)
 class Attention:
-    """K_attn with its numerical choices. `basis_sizes[j - 1]` is the basis size at order j."""
+    """K_attn with its numerical choices. `basis_sizes[j - 1]` is the basis size at order j.
+
+    The template matrix is the cheapest table and the one that margins depend on most, so it may
+    have a finer design of its own: `mean_points`. Each part is a valid kernel, and so is their sum.
+    """
 
     sharpness: float
     gamma: float
     points: int
     basis_sizes: tuple[int, ...]
+    mean_points: int
 
     def basis_size(self, order: int) -> int:
         """The number of basis functions for each symbol, at one order."""
@@ -34,6 +39,20 @@ class Attention:
         self, left: Placements, right: Placements
     ) -> tuple[list[Floats], Floats, Floats]:
         """The tables c(M) by order, and K_attn(X, X) for the templates on each side."""
+        tables, rows, columns = self._integrate(left, right)
+        means = rows, columns
+        if self.mean_points > self.points:
+            bare = replace(left, codes=())
+            finer = replace(self, points=self.mean_points, basis_sizes=())
+            [tables[0]], *sides = finer._integrate(
+                bare, bare if right is left else replace(right, codes=())
+            )
+            means = sides[0], sides[1]
+        return tables, means[0].mean_norms + rows.variances, means[1].mean_norms + columns.variances
+
+    def _integrate(
+        self, left: Placements, right: Placements
+    ) -> tuple[list[Floats], "_Side", "_Side"]:
         design = Design(self.points)
         numbers: dict[str | int, int] = {}
         rows = _Side(self, left, numbers)
@@ -50,7 +69,7 @@ class Attention:
                 _add_order(table, order, rows, columns)
         for table in tables:
             table /= self.points
-        return tables, rows.squared_norms / self.points, columns.squared_norms / self.points
+        return tables, rows, columns
 
 
 class _Side:
@@ -77,7 +96,8 @@ class _Side:
             int(rows[-1]) * attention.basis_size(order) ** order
             for order, rows in enumerate(self._share_rows)
         )
-        self.squared_norms = np.zeros(len(templates))
+        # K_attn(X, X) is the squared norm of φ's mean over the symbols, plus its variance.
+        self.mean_norms, self.variances = np.zeros((2, len(templates)))
         self._weights = np.empty(0)
         self._shares: list[Floats] = []
 
@@ -94,7 +114,7 @@ class _Side:
                 template, attention.sharpness, attention.gamma, design, points, integrals
             )
             weights.append(one.weights)
-            self.squared_norms[index] += one.squared_norm()
+            self.variances[index] += one.squared_norm() / attention.points
             for order, shares in enumerate(self._shares):
                 first, last = self._first[order][index : index + 2]
                 if last > first:
@@ -103,6 +123,12 @@ class _Side:
                     values = one.shares(slots, attention.basis_size(order))
                     shares[start:stop] = values.reshape(stop - start, count, -1)
         self._weights = np.concatenate(weights)
+        means = (
+            self._weights * self._shares[0][self._share_rows[0][self._owners] + self._groups, :, 0]
+        )
+        mean_norms = np.bincount(self._owners, np.sum(means**2, axis=1)) / attention.points
+        self.mean_norms += mean_norms
+        self.variances -= mean_norms
 
     def coordinate(self, order: int, number: int) -> tuple[Ints, Floats]:
         """The placements whose template has this coordinate, and their features on it."""

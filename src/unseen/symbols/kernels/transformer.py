@@ -20,9 +20,9 @@ from unseen.symbols.templates import Template, slot_count
 MAX_SHARPNESS = 30.0
 # Basis functions for each symbol, by order, from fine to plain. Higher orders have one.
 _BASES = ((12, 8, 4, 2), (8, 5, 3, 2), (4, 3, 2))
-_MOST_POINTS, _USUAL_POINTS, _FEWEST_POINTS = 4096, 512, 16
+_MOST_POINTS, _USUAL_POINTS, _FEWEST_POINTS = 4096, 256, 16
 # Work is counted, never timed, so the choices repeat. A unit is about a second on two cores.
-_SMALL_WORK, _USUAL_WORK, _MOST_WORK = 1.0, 5.0, 60.0
+_SMALL_WORK, _USUAL_WORK, _MOST_WORK = 1.0, 2.5, 15.0
 
 
 @dataclass(frozen=True)
@@ -72,14 +72,22 @@ class TransformerKernel:
             order -= 1
         for sizes in _BASES:
             basis = _basis(sizes, order)
-            if 4 * _USUAL_POINTS * work.per_point(basis) <= _SMALL_WORK:
+            if 8 * _USUAL_POINTS * work.per_point(basis) <= _SMALL_WORK:
                 break
         points = _MOST_POINTS
         while points > _FEWEST_POINTS and points * work.per_point(basis) > (
             _SMALL_WORK if points > _USUAL_POINTS else _MOST_WORK
         ):
             points //= 2
-        attention = Attention(self.sharpness, self.gamma, self.design_points or points, basis)
+        spare, mean_points = (
+            max(_SMALL_WORK, min(points * work.per_point(basis), _MOST_WORK)),
+            _MOST_POINTS,
+        )
+        while mean_points > points and mean_points * work.per_point(()) > spare:
+            mean_points //= 2
+        if self.design_points is not None:
+            points = mean_points = self.design_points
+        attention = Attention(self.sharpness, self.gamma, points, basis, mean_points)
         return TransformerTables(attention, self.activation)
 
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from unseen.symbols.dataset import Dataset
 from unseen.symbols.fresh_names import Look, NameSupply, affixes, case_of
 from unseen.symbols.repair.mapping import Edit, RowEdits, apply_edits
+from unseen.symbols.repair.review import review
 from unseen.symbols.rules import SymbolRule
-from unseen.symbols.templates import apply_rule
-from unseen.symbols.tokens import canonical, tokenize, written_offsets
+from unseen.symbols.tokens import canonical, written_offsets
+from unseen.symbols.wordlists import plurals
 
 _log = logging.getLogger(__name__)
 _LEAST_DECK = 50
-_CHECKED_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class _Renamer:
     def _deck_size(self, look: Look, old_symbols: int, unique: bool) -> float:
         if unique:
             return float("inf")
-        if self._supply.uses_pool(look):
+        if look.is_pooled:
             return 1
         return max(old_symbols, 8 if look.source else _LEAST_DECK)
 
@@ -110,13 +110,13 @@ class _Renamer:
             return fresh
         look = self._looks[symbol]
         known = self._aliases[look.kind][fresh]
-        if (around := affixes(symbol, form)) is None:  # a nickname gets a name of its own
+        if form.lower() in plurals(symbol):
+            spelled = case_of(form)(plurals(fresh)[0])
+        elif (around := affixes(symbol, form)) is not None:
+            core = form[len(around[0]) : len(form) - len(around[1])]
+            spelled = around[0] + (fresh if core == symbol else case_of(core)(fresh)) + around[1]
+        else:  # a nickname gets a name of its own
             return known.get(form) or known.setdefault(form, self._supply.fresh(look))
-        core = form[len(around[0]) : len(form) - len(around[1])]
-        cased = fresh if core == symbol else case_of(core)(fresh)
-        if around[1] in ("s", "es") and form.islower() | form.istitle():
-            around = (around[0], "es" if fresh.endswith(("s", "x", "z", "ch", "sh")) else "s")
-        spelled = around[0] + cased + around[1]
         if form in self._rule.symbol_of and spelled != fresh:
             known[spelled] = spelled
         return spelled
@@ -137,7 +137,7 @@ class _Renamer:
 
     def shortfall(self) -> int:
         """The made-up symbols that stand in for a pool that was too small."""
-        return sum(d.made_up for look, d in self.decks.items() if self._supply.uses_pool(look))
+        return sum(d.made_up for look, d in self.decks.items() if look.is_pooled)
 
 
 def rename_rows(
@@ -161,42 +161,11 @@ def rename_rows(
         for name in {name for row_edits in edits for name in row_edits.cells}
     }
     rule = renamer.rule()
-    notes = _changed_templates(dataset, rows, changes, rule) + _stale_columns(dataset, rows)
+    notes = review(dataset, rows, changes, rule)
+    if pool is not None and not any(look.is_pooled for look in renamer.decks):
+        notes.append(
+            "The pool was not used: words stand in only for words, and numbers for numbers."
+        )
     if missing := renamer.shortfall():
         notes.append(f"The pool had too few unused symbols, so {missing:,} were made up.")
     return Renamed(changes, edits, rule, sum(len(d.cards) for d in renamer.decks.values()), notes)
-
-
-def _changed_templates(
-    dataset: Dataset, rows: Sequence[int], changes: dict[str, list[str]], rule: SymbolRule
-) -> list[str]:
-    """Read the new rows back with the new rule, and say if any has another template."""
-    if not rows:
-        return []
-    old, new = dataset.rows, apply_rule([changes[name] for name in dataset.columns.text], rule)
-    pairs = Counter(
-        zip(old.template_ids[list(rows)].tolist(), new.template_ids.tolist(), strict=True)
-    )
-    changed = sum(n for (a, b), n in pairs.items() if old.templates[a] != new.templates[b])
-    return [
-        f"With the new symbols file, {changed:,} renamed row(s) read as another template, since "
-        "the rule matches inside words or depends on its neighbours. Match whole words, with \\b."
-    ] * bool(changed)
-
-
-def _stale_columns(dataset: Dataset, rows: Sequence[int]) -> list[str]:
-    """Say which untouched columns still mention their row's old symbols."""
-    notes = []
-    checked = rows[:: len(rows) // _CHECKED_ROWS + 1]
-    for name, cells in dataset.table.columns.items():
-        copied = name == dataset.columns.label and dataset.labels and dataset.labels.copies_symbols
-        if name in dataset.columns.text or copied:
-            continue
-        mentions = sum(
-            not set(tokenize(canonical(cells[row]))).isdisjoint(dataset.rows.row_symbols(row))
-            for row in checked
-        )
-        if mentions > len(checked) / 4:
-            fix = "" if name == dataset.columns.label else " Pass it as --text to rename it too."
-            notes.append(f"The column {name!r} is unchanged, and mentions the old symbols.{fix}")
-    return notes

@@ -34,9 +34,15 @@ def load_for_repair(
     if rule is None or not (words := _words_around_matches(dataset)):
         return dataset
     guarded = replace(rule, literal=(*rule.literal, *words))
-    again = load_dataset(
-        dataset.table, guarded, dataset.columns.text, dataset.columns.label or False
-    )
+    try:
+        again = load_dataset(
+            dataset.table, guarded, dataset.columns.text, dataset.columns.label or False
+        )
+    except InputError:
+        raise InputError(
+            f"The rule matches only inside words, such as {words[0]!r}, and those are never "
+            "renamed. Put spaces between the symbols, or match whole words."
+        ) from None
     note = (
         f"{len(words):,} word(s) that only contain a match, such as {words[0]!r}, were left alone."
     )
@@ -70,6 +76,8 @@ def read_pool(pool: Pool, rule: SymbolRule) -> dict[str, tuple[str, ...]] | None
         name: tuple(filter(None, (canonical(str(s)).strip() for s in words)))
         for name, words in lists.items()
     }
+    if not any(cleaned.values()):
+        raise InputError("The pool lists no symbols. Add some, or leave out --pool.")
     if kinds == {"symbols"}:
         return {"symbols": tuple(symbol for symbols in cleaned.values() for symbol in symbols)}
     if unknown := sorted(set(cleaned) - kinds):

@@ -125,6 +125,10 @@ def split(
         contents["symbols"] = dataset.symbols_file(rule)
         write_files({files[role]: content for role, content in contents.items()})
 
+    if out is not None:
+        other = Path(out, "mapping.json" if keep_names else "unplaced" + output_extension(table))
+        if other.exists():
+            notes["files"] = f"{other} was there already, and does not belong to this split."
     unplaced = int((sides == partition.UNPLACED).sum())
     template_gap = partition.share_gap(sides, rows.template_ids)
     label_gap = partition.share_gap(sides, classes) if labels else None

@@ -117,7 +117,7 @@ def certify(
     settings.check_share("--delta", delta, example=settings.DELTA)
     if settings.check_number("--eta", eta, positive=False, example=1) > 100:
         raise InputError(f"--eta is {eta:g}, and an input's tokens have weight 1. Use 100 or less.")
-    ridge = settings.check_number("ridge", ridge, positive=True, example=settings.RIDGE)
+    ridge = settings.check_ridge(ridge)
     chosen = choose_kernel(kernel, beta, gamma, activation)
     population = populate(load_task(task), rows, alphabet)
     sample = population.draw(rows, np.random.default_rng(seed))
@@ -156,7 +156,7 @@ def certify_rows(
         delta: The chance that the paper's budgets fail for a template.
     """
     settings.check_share("delta", delta, example=settings.DELTA)
-    ridge = settings.check_number("ridge", ridge, positive=True, example=settings.RIDGE)
+    ridge = settings.check_ridge(ridge)
     if len(substitutions) != len(templates) or not all(map(len, substitutions)):
         raise InputError("Each template needs a list of one or more rows. Pass them in its order.")
     total = sum(map(len, substitutions))

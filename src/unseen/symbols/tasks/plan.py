@@ -105,7 +105,7 @@ def plan(
     check_rows("--max-rows", max_rows)
     settings.check_count("--seed", seed, least=0)
     settings.check_share("--delta", delta, example=settings.DELTA)
-    ridge = settings.check_number("ridge", ridge, positive=True, example=settings.RIDGE)
+    ridge = settings.check_ridge(ridge)
     chosen, loaded = choose_kernel(kernel, beta, gamma, activation), load_task(task)
     populate(loaded, 1000, alphabet)  # refuse an impossible task before any work
     experiment = Experiment(loaded, chosen, ridge)

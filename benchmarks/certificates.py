@@ -1,0 +1,60 @@
+"""How tight the certificates are on same/different, and how long `certify` takes.
+
+python benchmarks/certificates.py [--samples N] [--rows N]
+"""
+
+import argparse
+
+import numpy as np
+from measure import run_python
+
+import unseen
+from unseen.symbols.certificates.level_set import certified_margins, level_set
+from unseen.symbols.tasks.experiment import Experiment
+from unseen.symbols.tasks.population import Population
+from unseen.symbols.tasks.task import load_task
+
+RIDGE = 1e-4
+
+
+def tightness(samples):
+    task = load_task("same-different")
+    experiment = Experiment(task, unseen.TransformerKernel(beta=2), RIDGE)
+    print(
+        "| rows | fresh | level set, whole blocks | level set, cut blocks | paper's best budget |"
+    )
+    print("|--:|--:|--:|--:|--:|")
+    for rows in (64, 128, 181, 256, 512, 1024):
+        population, margins = Population(task, rows), []
+        for seed in range(samples):
+            sample = experiment.prepare(population.draw(rows, np.random.default_rng(seed)))
+            levels = (level_set(sample.gram, sample.weights, RIDGE, parts) for parts in (1, 8))
+            bounds = [certified_margins(each, task.labels.ids)[0].min() for each in levels]
+            margins.append([experiment.fresh_margins(sample).min(), *bounds])
+        cells = [f"{np.median(m):+.2f} ({np.mean(m > 0):.1%})" for m in np.transpose(margins)]
+        budget = unseen.certify(task.name, rows=rows, beta=2).templates[0].budgets["best"]
+        print(f"| {rows:,} | {' | '.join(cells)} | {budget:,.0f} |", flush=True)
+
+
+def speed(rows):
+    print(f"\n| `certify` at {rows:,} rows | time | peak memory | against 1,000 rows |")
+    print("|---|--:|--:|--:|")
+    for task in ("same-different", "four-class", "majority", "print"):
+        small, large = (
+            run_python("-m", "unseen", "certify", task, "--beta", "2", "--rows", str(n), "--json")
+            for n in (1000, rows)
+        )
+        ratio = large.seconds / small.seconds
+        print(
+            f"| {task} | {large.seconds:.1f} s | {large.megabytes:,.0f} MB | {ratio:.1f}× |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--samples", type=int, default=400)
+    parser.add_argument("--rows", type=int, default=100_000)
+    options = parser.parse_args()
+    tightness(options.samples)
+    speed(options.rows)
