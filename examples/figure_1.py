@@ -1,7 +1,7 @@
 """Figure 1 of Guan and Bradic: equal token reuse, different graphs, different margins.
 
 The paper does not list its two schemes, so these are our own. In each, every symbol is in exactly
-two rows, so the token frequencies and the number of shared tokens are the same.
+two rows, so the token frequencies, ρ and the number of shared tokens are the same.
 """
 
 import numpy as np
@@ -16,12 +16,14 @@ SIZE = 16  # rows of each template
 
 
 def schemes():
-    """In each, a symbol is in two rows of one template or in two rows of different ones."""
+    """The rows of each template, in each scheme."""
     ring = [[(start + i, start + (i + 1) % SIZE) for i in range(SIZE)] for start in (0, SIZE)]
     twins = [
         [(start + i // 2 * 2, start + i // 2 * 2 + 1) for i in range(SIZE)] for start in (0, SIZE)
     ]
-    across = [[(i, SIZE + (i + shift) % SIZE) for i in range(SIZE)] for shift in (0, 5)]
+    order = [0, 0, *[1, 0] * (SIZE - 2), 1, 1]  # one ring, nearly always changing template
+    links = [(i, (i + 1) % len(order)) for i in range(len(order))]
+    across = [[link for link, t in zip(links, order, strict=True) if t == own] for own in (0, 1)]
     return {"repeated rows": twins, "a ring in each template": ring, "across templates": across}
 
 

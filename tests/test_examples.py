@@ -45,6 +45,7 @@ def test_appendix_j(example, case, edges, test_edges, proxy):
 def test_figure_1_holds_token_reuse_fixed(example):
     for rows in example("figure_1").schemes().values():
         assert set(np.bincount(np.ravel(rows))) == {2}
+        assert max(np.bincount(np.ravel(block)).max() for block in rows) == 2
 
 
 def test_remark_2_1(example):

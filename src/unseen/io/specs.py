@@ -1,4 +1,4 @@
-"""Versioned TOML files, validated by pydantic."""
+"""Versioned TOML and JSON files, validated by pydantic."""
 
 import re
 import tomllib
@@ -31,7 +31,7 @@ def validate(
 ) -> Model:
     """Check a document's `version`, if it has one, and then its fields."""
     found = document.get("version", version)
-    if str(found) != str(version):
+    if found not in (version, str(version)):
         raise InputError(
             f"{name} has format version {found!r}, and this release reads version {version}. "
             "Upgrade unseen, or correct the `version` line."

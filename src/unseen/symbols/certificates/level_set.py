@@ -27,6 +27,8 @@ _TOLERANCE, _LARGE_TOLERANCE = 1e-8, 1e-4  # the second, where the work limit bi
 _MOST_STEPS = 3000
 _STEPS_PER_CHECK = 10
 _MOST_WORK = 2.5e10  # in elementwise operations, about 20 seconds
+_CUSHION = 1e-9  # of the level: keeps rounding in a tiny gap from showing through its square root
+_SETTLED = 1e-2
 _ROUNDING = 1e-12  # relative to the sizes of the terms of each sum
 
 
@@ -100,7 +102,7 @@ def certified_margins(
 ) -> tuple[Floats, bool]:
     """A lower bound on the fresh margin of the first templates, whose classes are `labels`.
 
-    Also says whether every bound is the least margin on the level set, to 1e-3.
+    Also says whether every bound is the least margin on the level set, to within 0.01.
     """
     loss = Loss(levels.weights.shape[1])
     targets, contrasts = loss.contrasts(labels, rivals)
@@ -114,7 +116,7 @@ def certified_margins(
     ):
         _log.info("Certifying margins: %d%%", 100 * piece.start / len(targets))
         bounds[piece], slack, _ = search.run(targets[piece], contrasts[piece], steps)
-        settled &= bool(slack.max() < 1e-3)
+        settled &= bool(slack.max() < _SETTLED)
     return np.minimum.reduceat(bounds, np.searchsorted(targets, np.arange(len(labels)))), settled
 
 
@@ -133,7 +135,7 @@ class _Search:
     """
 
     def __init__(self, levels: LevelSet) -> None:
-        self._levels = levels
+        self._levels = replace(levels, level=levels.level * (1 + _CUSHION) + _ROUNDING)
         self._loss = Loss(levels.weights.shape[1])
         self._weights = levels.weights[:, None]
         self._shares = levels.weights.sum(axis=1)
@@ -171,7 +173,7 @@ class _Search:
             stalled = np.abs(found - bounds[active]) < tolerance / 100
             bounds[active] = np.maximum(bounds[active], found)
             slack = reached[active] - bounds[active]
-            going = (slack > tolerance) & ~(stalled & (slack < 1e-3))
+            going = (slack > tolerance) & ~(stalled & (slack < _SETTLED))
             active, scores, ahead, age = (
                 active[going],
                 scores[:, going],
@@ -193,7 +195,7 @@ class _Search:
         spare = 2 * (levels.level - least) / levels.ridge
         tilt = np.sqrt(np.maximum(spare, 0) / leverage)
         new = working - compliance * (centre + tilt[:, None] * pull)
-        return new, _inner(working, pull) - tilt * leverage, spare > -_ROUNDING / levels.ridge
+        return new, _inner(working, pull) - tilt * leverage, spare > 0
 
     def _bound(self, scores: Floats, cross: Floats, own: Floats, contrasts: Floats) -> Floats:
         """The weak-duality bound at the probabilities of these scores, rounded down."""
@@ -205,7 +207,7 @@ class _Search:
         size = np.abs(coefficients).sum(axis=(0, 2))
         largest = np.diag(levels.template_matrix).max() + np.diag(levels.means).max()
         gap = levels.level - entropy + levels.ridge / 2 * norm
-        gap += _ROUNDING * (1 + entropy) + _ROUNDING / 1000 * levels.ridge * largest * size**2
+        gap += _ROUNDING / 1000 * levels.ridge * largest * size**2
         if coefficients.shape[1] == 1:
             centre = np.sum((cross.T @ coefficients[:, 0]) * contrasts, axis=1)
         else:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, NonNegativeInt, ValidationError
+from pydantic import NonNegativeInt
 
 from unseen.errors import InputError
 from unseen.io.decoding import decode, read_bytes
+from unseen.io.specs import Spec, validate
 from unseen.io.table import Table
 
 FORMAT_VERSION = 1
@@ -29,9 +30,8 @@ class RowEdits(NamedTuple):
     cells: dict[str, list[Edit]]
 
 
-class _File(BaseModel):
+class _File(Spec):
     format: Literal["unseen-mapping"]
-    version: int
     rows: list[RowEdits]
 
 
@@ -55,24 +55,14 @@ def mapping_bytes(edits: Sequence[RowEdits]) -> bytes:
 def read_mapping(path: Path) -> list[RowEdits]:
     """Read a mapping file."""
     text, _ = decode(read_bytes(path), str(path))
+    advice = "Pass the .mapping.json file that was written with the renamed data."
     try:
         document = json.loads(text)
-        version = (
-            document.get("version", FORMAT_VERSION)
-            if isinstance(document, dict)
-            else FORMAT_VERSION
-        )
-        if str(version) == str(FORMAT_VERSION):
-            return _File.model_validate(document).rows
-    except (ValueError, ValidationError, RecursionError):
-        raise InputError(
-            f"{path} is not a mapping file, or is damaged. Pass the .mapping.json file that was "
-            "written with the renamed data."
-        ) from None
-    raise InputError(
-        f"{path} has format version {version!r}, and this release reads version {FORMAT_VERSION}. "
-        "Upgrade unseen."
-    )
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict) or "version" not in document:
+        raise InputError(f"{path} is not a mapping file, or is damaged. {advice}")
+    return validate(_File, document, str(path), FORMAT_VERSION, advice).rows
 
 
 def undo_edits(table: Table, edits: Sequence[RowEdits]) -> tuple[list[int], dict[str, list[str]]]:

@@ -249,18 +249,17 @@ def _more_names(
     if many.alphabet == alphabet:
         return "There are so many names already that more would change little."
 
-    def change(now: int | None, then: int | None) -> str:
+    def change(now: int | None, then: int | None, resolution: float) -> str:
         if then is None:
             return "finds no size" if now else "still finds no size"
-        return f"needs {then:,} rows" + (
-            " where it now finds no size"
-            if now is None
-            else f" in place of {now:,}"
-            if now != then
-            else ", as now"
-        )
+        if now is None:
+            return f"needs {then:,} rows, where it now finds no size"
+        if max(now, then) <= resolution * min(now, then):
+            return "needs about as many rows"
+        return f"needs {then:,} rows in place of {now:,}"
 
+    # Neighbouring sizes of the simulation differ by chance as much as by the alphabet.
     return (
-        f"With {many.alphabet:,} names, simulation {change(simulated, many.simulated)}, and the "
-        f"proof {change(analytic, many.analytic)}."
+        f"With {many.alphabet:,} names, simulation {change(simulated, many.simulated, 1.5)}, and "
+        f"the proof {change(analytic, many.analytic, 1.05)}."
     )
