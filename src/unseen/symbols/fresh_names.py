@@ -42,8 +42,8 @@ Case = Callable[[str], str]
 class Look:
     """What a fresh symbol shares with the old: its kind, its source of words, and its case.
 
-    `source` names a built-in list, or else is empty. `form` is the old symbol with `_WORD` for
-    its words and "0" for each digit; an identifier keeps its letters.
+    `source` names a built-in list or the user's pool, or is empty. `form` is the old symbol with
+    `_WORD` for its words and "0" for each digit; an identifier keeps its letters.
     """
 
     kind: str
@@ -92,9 +92,8 @@ class NameSupply:
         self._given: set[str] = set()
         self._by_kind = defaultdict(list)
         for symbol in rows.symbols:
-            self._by_kind[rule.kind_of(symbol).name, _core(symbol)[:1].isupper()].append(
-                _core(symbol)
-            )
+            core = _core(symbol)
+            self._by_kind[rule.kind_of(symbol).name, core[:1].isupper()].append(core)
         self._usual_sources: dict[tuple[str, bool], str] = {}
         self._pools: dict[tuple[str, bool], list[str]] = {}
         self._alphabets: dict[str, list[str]] = {}
