@@ -42,6 +42,12 @@ def rank(values: Ints) -> tuple[Ints, int]:
     return inverse, len(distinct)
 
 
+def group_sizes(groups: Ints) -> Ints:
+    """For each element, how many have its value."""
+    numbers, _ = rank(groups)
+    return np.bincount(numbers)[numbers]
+
+
 def rank_runs(groups: Ints, starts: Ints, items: Ints) -> tuple[Ints, Ints]:
     """Number the distinct pairs of a group and a run of items, for runs of any length.
 

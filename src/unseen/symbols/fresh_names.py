@@ -10,7 +10,7 @@ from random import Random
 
 from unseen.symbols.rules import SymbolRule
 from unseen.symbols.templates import TemplatedRows
-from unseen.symbols.tokens import UNSPACED, tokenize
+from unseen.symbols.tokens import is_unspaced, tokenize
 from unseen.symbols.wordlists import (
     commonest_kind,
     grammar,
@@ -20,7 +20,6 @@ from unseen.symbols.wordlists import (
     surnames,
 )
 
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _RUN = re.compile(r"\d+|[^\W\d_]+")
 _ONSETS = [*"bdfgklmnprstvz", "br", "dr", "gr", "tr", "kl", "sh", "th"]
 _ENDINGS = ["", "", "n", "l", "r", "s", "m", "th"]
@@ -120,7 +119,7 @@ class NameSupply:
             return Look(kind, "people" if address[1] else "things", form, str.lower)
         if any(map(str.isdigit, symbol)):
             return Look(kind, "", _identifier_form(symbol), str)
-        if not core or _UNSPACED.match(symbol):
+        if not core or is_unspaced(symbol):
             return Look(kind, "", _HAN if core else _PICTURES, str)
         source = "letters" if len(core) == 1 else self._source(kind, core)
         if source == "people" and " " in core:

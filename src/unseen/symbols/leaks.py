@@ -7,7 +7,7 @@ import numpy as np
 
 from unseen.stats.corrections import holm
 from unseen.stats.intervals import Proportion, proportion
-from unseen.symbols.arrays import Ints, pieces, rank, runs, tally
+from unseen.symbols.arrays import group_sizes, pieces, rank, runs, tally
 from unseen.symbols.labels import Labels
 from unseen.symbols.rules import SymbolRule
 from unseen.symbols.templates import TemplatedRows
@@ -66,12 +66,9 @@ def find_leaks(rows: TemplatedRows, labels: Labels, rule: SymbolRule) -> tuple[l
         cells * class_count + classes, return_index=True, return_counts=True
     )
 
-    def size_of(groups: Ints) -> Ints:
-        numbers, _ = rank(groups)
-        return np.bincount(numbers)[numbers[examples]]
-
-    draws, population = size_of(cells), size_of(strata)
-    marked = size_of(strata * class_count + classes)
+    draws, population, marked = (
+        group_sizes(groups)[examples] for groups in (cells, strata, strata * class_count + classes)
+    )
     # A count at or below its mean has a p-value far above any that survives the correction.
     raised = np.flatnonzero(hits * population > draws * marked)
     tables = np.column_stack([hits - 1, population, marked, draws])[raised]

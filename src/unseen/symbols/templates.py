@@ -154,16 +154,16 @@ def apply_rule(columns: Sequence[Sequence[str]], rule: SymbolRule) -> TemplatedR
             shape.append(-1)
         key = tuple(shape)
         if key not in known:
-            known[key] = templates.setdefault(_template(key[:-1]), len(templates))
+            known[key] = templates.setdefault(from_pieces(key[:-1]), len(templates))
         template_ids.append(known[key])
         fillers.extend([symbols.setdefault(symbol, len(symbols)) for symbol in slots])
     return _in_order(list(templates), list(symbols), np.array(template_ids), np.array(fillers))
 
 
-def _template(shape: tuple[str | int, ...]) -> Template:
+def from_pieces(pieces: Iterable[str | int]) -> Template:
     """Tokenize a row's pieces of text. Between them stand slots, and -1 for a new column."""
     tokens: list[str | int] = []
-    for part in shape:
+    for part in pieces:
         tokens += tokenize(part) if isinstance(part, str) else [BOUNDARY if part < 0 else part]
     return tuple(tokens)
 

@@ -15,12 +15,18 @@ TOKEN = re.compile(rf"{WORD_CHARACTER}+|\S")
 # Stands between a row's text columns. No text gives this token, since "<" is one of its own.
 BOUNDARY = "<sep>"
 
+_UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 _STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d\u00a0\u202f", "''\"\"  ")
 
 
 def canonical(text: str) -> str:
     """The text with composed accents, straight quotes and plain spaces."""
     return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_STRAIGHT)
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether the text starts in a script that is written without spaces."""
+    return bool(_UNSPACED_CHARACTER.match(text))
 
 
 def tokenize(text: str) -> list[str]:

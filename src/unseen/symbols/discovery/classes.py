@@ -33,13 +33,17 @@ class Places:
 
     def of(self, sentence: Sentence) -> Iterator[tuple[str, Place]]:
         """Each unit that could be a symbol, with its place."""
-        seen = ["", "", *map(self.seen_as, sentence), "", ""]
+        seen = self.padded(sentence)
         for i, unit in enumerate(sentence):
             if family := self._cutter.family(unit):
                 place: Place = (family, seen[i], seen[i + 1], seen[i + 3], seen[i + 4])
                 if unit in place:  # its own repeats change with it
                     place = tuple("<same>" if part == unit else part for part in place)
                 yield unit, place
+
+    def padded(self, sentence: Sentence) -> list[str]:
+        """Each unit as a neighbour, with two blanks at each end."""
+        return ["", "", *map(self.seen_as, sentence), "", ""]
 
     def seen_as(self, unit: str) -> str:
         """What the unit looks like as a neighbour. All names look alike, and all numbers."""

@@ -13,7 +13,7 @@ from itertools import combinations
 
 import numpy as np
 
-from unseen.symbols.arrays import Floats, Ints, rank
+from unseen.symbols.arrays import Ints, group_sizes, rank
 from unseen.symbols.discovery.candidates import Candidate, Trust
 from unseen.symbols.discovery.classes import singulars
 from unseen.symbols.discovery.units import Sentence
@@ -141,15 +141,15 @@ class _Trial:
         old, _ = self._grouping(others)
         new, slots = self._grouping(others | added)
         old = rank(old * len(old) + new)[0]
-        partners_before, partners = _sizes(old) - 1, _sizes(new) - _sizes(old)
+        partners_before, partners = group_sizes(old) - 1, group_sizes(new) - group_sizes(old)
         merged = partners > 0
         witnesses = merged & (partners_before > 0)
         if self._labels is None or not merged.any():
             return _Effect(int(merged.sum()), 0, 0, 0, 1)
         effects = []
         for labels in (_numbered(self._labels), slots):
-            agree_before = _sizes(old * len(old) + labels)
-            agree = _sizes(new * len(new) + labels) - agree_before
+            agree_before = group_sizes(old * len(old) + labels)
+            agree = group_sizes(new * len(new) + labels) - agree_before
             baselines = 1 - (agree_before[witnesses] - 1) / partners_before[witnesses]
             effects.append(
                 _Effect(
@@ -157,7 +157,7 @@ class _Trial:
                     disagreement=float(np.mean(1 - agree[merged] / partners[merged])),
                     witnesses=len(baselines),
                     baseline=float(baselines.mean()) if len(baselines) else 0.0,
-                    chance=float(1 - _sizes(labels).mean() / len(labels)),
+                    chance=float(1 - group_sizes(labels).mean() / len(labels)),
                 )
             )
         return min(effects, key=lambda effect: effect.disagreement)
@@ -183,9 +183,3 @@ class _Trial:
 def _numbered(values: Sequence[Hashable]) -> Ints:
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int64)
-
-
-def _sizes(groups: Ints) -> Floats:
-    """The size of each row's group."""
-    numbers, _ = rank(groups)
-    return np.bincount(numbers)[numbers].astype(float)

@@ -27,7 +27,7 @@ def find_strays(
     uses: Counter[Sentence] = Counter()
     placed: Counter[tuple[Sentence, int]] = Counter()
     for sentence in sample:
-        seen = ["", "", *map(places.seen_as, sentence), "", ""]
+        seen = places.padded(sentence)
         for start, end in _runs(sentence, cutter):
             uses[run := sentence[start:end]] += 1
             if (

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from unseen.symbols.tokens import UNSPACED, WORD_CHARACTER
+from unseen.symbols.tokens import WORD_CHARACTER, is_unspaced
 from unseen.symbols.wordlists import grammar, known_kind
 
 Sentence = tuple[str, ...]
@@ -16,7 +16,6 @@ PIECE = re.compile(
     rf"|\d{{1,3}}(?:,\d{{3}})+)(?!{_W})"
     rf"|[OD]'[A-Z]{_W}+|(?!\d){_W}{{2,}}(?:-(?:{_W}{{2,}}|\d))+(?!{_W})|{_W}+|[\n\t\u2029]|\S"
 )
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 _ENDS = frozenset(".?!;\n\u2029。？！；")
 _BEFORE_A_CAPITAL = frozenset(":\"'()-*“「\t")
@@ -41,7 +40,7 @@ def parts(unit: str) -> list[str]:
 
 def joined(pieces: Sequence[str]) -> str:
     """Pieces as they are written together."""
-    return ("" if _UNSPACED.match(pieces[0]) else " ").join(pieces)
+    return ("" if is_unspaced(pieces[0]) else " ").join(pieces)
 
 
 class Cutter:

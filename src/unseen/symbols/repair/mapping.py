@@ -35,6 +35,11 @@ class _File(Spec):
     rows: list[RowEdits]
 
 
+def edited_columns(edits: Iterable[RowEdits]) -> set[str]:
+    """The columns that any row has edits for."""
+    return {name for row_edits in edits for name in row_edits.cells}
+
+
 def apply_edits(cell: str, edits: Iterable[Edit]) -> str:
     """The cell after edits, which are in order."""
     pieces: list[str] = []
@@ -74,7 +79,7 @@ def undo_edits(table: Table, edits: Sequence[RowEdits]) -> tuple[list[int], dict
         first_copies.setdefault(row_edits.source, row)
     rows = list(first_copies.values())
     changes = {}
-    for name in {name for row_edits in edits for name in row_edits.cells}:
+    for name in edited_columns(edits):
         if name not in table.columns:
             raise _mismatch(f"{table.name} has no column {name!r}")
         changes[name] = [_undone(table, name, row, edits[row].cells.get(name, ())) for row in rows]

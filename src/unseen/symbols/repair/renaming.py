@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from unseen.symbols.dataset import Dataset
 from unseen.symbols.fresh_names import Look, NameSupply, affixes, case_of
-from unseen.symbols.repair.mapping import Edit, RowEdits, apply_edits
+from unseen.symbols.repair.mapping import Edit, RowEdits, apply_edits, edited_columns
 from unseen.symbols.repair.review import review
 from unseen.symbols.rules import SymbolRule
 from unseen.symbols.tokens import canonical, written_offsets
@@ -158,7 +158,7 @@ def rename_rows(
     columns = dataset.table.columns
     changes = {
         name: [apply_edits(columns[name][e.source], e.cells.get(name, ())) for e in edits]
-        for name in {name for row_edits in edits for name in row_edits.cells}
+        for name in edited_columns(edits)
     }
     rule = renamer.rule()
     notes = review(dataset, rows, changes, rule)

@@ -12,13 +12,13 @@ from unseen.io.table import Changes, Table
 from unseen.symbols.dataset import Dataset, FilePath, load_dataset, paths_among
 from unseen.symbols.rules import SymbolRule
 from unseen.symbols.symbols_file import read_symbols_file
-from unseen.symbols.tokens import UNSPACED, canonical
+from unseen.symbols.tokens import UNSPACED, WORD_CHARACTER, canonical
 
 # A symbols file, a list of symbols, or lists by kind.
 Pool: TypeAlias = FilePath | Iterable[str] | Mapping[str, Iterable[str]] | None
 _LETTER = rf"[^\W\d_{UNSPACED}]"
 _MID_WORD = re.compile(rf"(?<={_LETTER})(?={_LETTER})|(?<=\d)(?=\d)")
-_WORD = re.compile(rf"[^\W{UNSPACED}]+")
+_WORD = re.compile(f"{WORD_CHARACTER}+")
 
 
 def load_for_repair(

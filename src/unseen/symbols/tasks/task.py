@@ -12,8 +12,8 @@ from unseen.errors import InputError, LimitError
 from unseen.symbols.arrays import Floats, Ints
 from unseen.symbols.labels import Labels
 from unseen.symbols.tasks.spec import SlotSpec, TaskSource, TemplateSpec, read_spec
-from unseen.symbols.templates import Template
-from unseen.symbols.tokens import WORD_CHARACTER, canonical, tokenize
+from unseen.symbols.templates import Template, from_pieces
+from unseen.symbols.tokens import WORD_CHARACTER, canonical
 
 MAX_SLOTS = 10
 MAX_TEMPLATES = 100
@@ -133,17 +133,17 @@ def _template(
         return parsed
 
     label = [piece for piece in within(spec.label.strip(), "label") if piece != ""]
-    if not label or not _tokens(pieces):
+    if not label or not from_pieces(pieces):
         raise InputError(f"{where} has an empty text or label. Fill it in.")
     if len(label) > 1 and any(isinstance(piece, int) for piece in label):
         raise InputError(f"{where}: a label is a class or a single slot. Change {spec.label!r}.")
     abstraction = (
-        None if spec.abstraction is None else _tokens(within(spec.abstraction, "abstraction"))
+        None if spec.abstraction is None else from_pieces(within(spec.abstraction, "abstraction"))
     )
     if any(symbol_number(token) is not None for token in abstraction or ()):
         raise InputError(f"{where}: its abstraction spells a symbol. Name a slot, or another word.")
     listed = [substitution.symbols for substitution in spec.substitutions]
-    literals = set(map(symbol_number, _tokens(pieces)))
+    literals = set(map(symbol_number, from_pieces(pieces)))
     for symbols in listed:
         if len(set(symbols)) != len(names) or len(symbols) != len(names) or literals & set(symbols):
             raise InputError(
@@ -153,7 +153,7 @@ def _template(
     shares = [substitution.probability for substitution in spec.substitutions]
     return TaskTemplate(
         pieces=pieces,
-        tokens=_tokens(pieces),
+        tokens=from_pieces(pieces),
         label=label[0] if len(label) == 1 else "".join(map(str, label)),
         abstraction=abstraction,
         slots=slots,
@@ -180,13 +180,6 @@ def _parse(text: str, names: dict[str, int], where: str) -> Template:
         if _WORD.match(edges[index][1]) and _WORD.match(edges[index + 1][0]):
             raise InputError(f"{where}: a slot touches a word in {text!r}. Put a space between.")
     return tuple(pieces)
-
-
-def _tokens(pieces: Template) -> Template:
-    tokens: list[str | int] = []
-    for piece in pieces:
-        tokens += tokenize(piece) if isinstance(piece, str) else [piece]
-    return tuple(tokens)
 
 
 def _check_slot(slot: SlotSpec, where: str) -> None:
