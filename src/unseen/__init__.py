@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 from unseen.errors import ConvergenceError, InputError, LimitError, UnseenError
 
 if TYPE_CHECKING:
-    from unseen.report.html import write_report
-    from unseen.report.plan_plot import write_plot
+    from unseen.report.saving import write_plot, write_report
     from unseen.symbols.audit import audit
     from unseen.symbols.classifier import FreshSymbolClassifier
     from unseen.symbols.kernels import EqualityKernel, FiniteTransformer, Kernel, TransformerKernel
@@ -48,8 +47,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "report.html": ["write_report"],
-    "report.plan_plot": ["write_plot"],
+    "report.saving": ["write_plot", "write_report"],
     "symbols.audit": ["audit"],
     "symbols.classifier": ["FreshSymbolClassifier"],
     "symbols.kernels": ["EqualityKernel", "FiniteTransformer", "Kernel", "TransformerKernel"],

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
-from unseen import EqualityKernel, TransformerKernel
-from unseen.symbols import arrays, gram
-from unseen.symbols.arrays import tally
+from unseen import EqualityKernel, TransformerKernel, arrays
+from unseen.arrays import tally
+from unseen.symbols import gram
 from unseen.symbols.model import DenseModel, TrainingSet, fit_linear
 
 from samples import (

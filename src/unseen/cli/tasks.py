@@ -128,7 +128,7 @@ def plan(
     from unseen.report.task_terminal import render_plan
 
     if plot is not None:
-        from unseen.report.plan_plot import check_plot_path
+        from unseen.report.figures import check_plot_path
 
         check_plot_path(plot, [Path(task)])
     with progress():

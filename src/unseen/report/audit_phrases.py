@@ -6,7 +6,7 @@ from unseen.report.formats import certificate, lower_bound, margin, plain, share
 from unseen.stats.rounding import round_down
 from unseen.symbols.discovery import Discovery, WordClass
 from unseen.symbols.results import AuditResult, TemplateResult
-from unseen.symbols.verdict import counted
+from unseen.words import counted
 
 LEGEND = (
     "A margin above 0 is a right answer. Ideal: if names played no part. Fresh: on names absent "

@@ -1,42 +1,20 @@
 """A plan's rows against the size of the alphabet."""
 
-import io
-import os
-from collections.abc import Iterable
-from pathlib import Path
-
-from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from unseen.errors import InputError
-from unseen.io.writing import check_outputs, write_files
+from unseen.report.figures import BLUE, BROWN, GREEN
 from unseen.report.formats import plain
 from unseen.symbols.tasks.plan import PlanResult
 
 _WAYS = {
-    "paper": ("the paper's bound", "#8a5a00", "^"),
-    "analytic": ("our bound (proved)", "#1f5fa8", "s"),
-    "simulated": ("simulation", "#17713f", "o"),
-}
-# Leaving out the date makes the file repeat exactly.
-_METADATA: dict[str, dict[str, None]] = {
-    ".svg": {"Date": None},
-    ".png": {},
-    ".pdf": {"CreationDate": None},
+    "paper": ("the paper's bound", BROWN, "^"),
+    "analytic": ("our bound (proved)", BLUE, "s"),
+    "simulated": ("simulation", GREEN, "o"),
 }
 
 
-def check_plot_path(path: Path, inputs: Iterable[Path]) -> None:
-    """Refuse a path that no plot can be written to."""
-    if path.suffix.lower() not in _METADATA:
-        raise InputError(f"{path} is not a picture's name. End it in {', '.join(_METADATA)}.")
-    check_outputs([path], inputs)
-
-
-def write_plot(result: PlanResult, path: str | os.PathLike[str]) -> None:
-    """Plot a plan that was made with `curve=True`, as SVG, PNG or PDF."""
-    path = Path(path)
-    check_plot_path(path, result.inputs)
+def draw(result: PlanResult) -> Figure:
+    """The plot of a plan that was made with `curve=True`."""
     figure = Figure(figsize=(7, 4.5), layout="constrained")
     axes = figure.subplots()
     for index, (way, (label, colour, marker)) in enumerate(_WAYS.items()):
@@ -61,7 +39,4 @@ def write_plot(result: PlanResult, path: str | os.PathLike[str]) -> None:
     axes.set_title(title, parse_math=False)
     axes.grid(alpha=0.25)
     figure.legend(loc="outside lower center", ncols=4, frameon=False, fontsize="small")
-    output, suffix = io.BytesIO(), path.suffix.lower()
-    with rc_context({"svg.hashsalt": "unseen"}):
-        figure.savefig(output, format=suffix[1:], dpi=130, metadata=_METADATA[suffix])
-    write_files({path: output.getvalue()})
+    return figure

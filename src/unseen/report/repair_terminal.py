@@ -11,7 +11,7 @@ from unseen.report.formats import plain
 from unseen.report.terminal import labelled, note_lines
 from unseen.symbols.repair.rename import RenameResult
 from unseen.symbols.repair.split import SplitResult
-from unseen.symbols.verdict import counted
+from unseen.words import counted
 
 
 def render_rename(result: RenameResult) -> RenderableType:

@@ -11,7 +11,7 @@ from unseen.symbols.tasks.abstraction import Abstraction
 from unseen.symbols.tasks.certify import CertifyResult
 from unseen.symbols.tasks.plan import PlanResult
 from unseen.symbols.tasks.sample import SampleResult
-from unseen.symbols.verdict import counted
+from unseen.words import counted
 
 _CERTIFY_LEGEND = (
     "Ideal and fresh margins are exact; the other two are lower bounds on fresh. The level set "

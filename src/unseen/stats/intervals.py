@@ -2,7 +2,28 @@
 
 from dataclasses import dataclass
 
-from scipy.special import betaincinv
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betaincinv, stdtrit
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure with its 95% interval. The three are equal when it is exact."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+def mean_interval(values: ArrayLike) -> Estimate:
+    """The mean of independent values, with Student's interval, which one value leaves unbounded."""
+    sample = np.asarray(values, float)
+    mean, count = float(sample.mean()), sample.size
+    if count < 2 or not np.isfinite(mean):
+        return Estimate(mean, -np.inf, np.inf)
+    radius = float(stdtrit(count - 1, 0.975) * sample.std(ddof=1) / np.sqrt(count))
+    return Estimate(mean, mean - radius, mean + radius)
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from unseen import settings
 from unseen.errors import LimitError
+from unseen.io.paths import FilePath, paths_among
 from unseen.io.reading import Data, read_table
 from unseen.io.writing import check_outputs, write_files
 from unseen.symbols import summaries
-from unseen.symbols.dataset import Dataset, FilePath, Symbols, given_rule, load_dataset, paths_among
+from unseen.symbols.dataset import Dataset, Symbols, given_rule, load_dataset
 from unseen.symbols.diversity import measure_diversity
 from unseen.symbols.example import example_table
 from unseen.symbols.kernels.choice import KernelChoice, choose_kernel

@@ -10,11 +10,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from unseen import settings
+from unseen.arrays import Floats
 from unseen.errors import InputError
 from unseen.io.frames import is_frame, read_frame
+from unseen.io.paths import FilePath
 from unseen.io.table import cell_text, cell_value
-from unseen.symbols.arrays import Floats
-from unseen.symbols.dataset import FilePath, Symbols, given_rule, require_symbols
+from unseen.symbols.dataset import Symbols, given_rule, require_symbols
 from unseen.symbols.discovery import discover
 from unseen.symbols.kernels.choice import KernelChoice, choose_kernel
 from unseen.symbols.kernels.protocol import TemplateKernel

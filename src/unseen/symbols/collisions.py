@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from unseen.symbols.arrays import (
+from unseen.arrays import (
     Bools,
     Ints,
     cooccurrence,

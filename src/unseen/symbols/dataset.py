@@ -1,14 +1,13 @@
 """From a file or a data frame to templated, labelled rows."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeAlias
 
 from unseen.errors import InputError
 from unseen.io.columns import Columns, choose_columns, find_column
+from unseen.io.paths import FilePath
 from unseen.io.table import Table
 from unseen.symbols.discovery import Discovery, discover
 from unseen.symbols.labels import Labels, read_labels
@@ -17,7 +16,6 @@ from unseen.symbols.templates import TemplatedRows, apply_rule
 
 # A regular expression, or the symbols themselves.
 Symbols: TypeAlias = str | re.Pattern[str] | Iterable[str] | SymbolRule | None
-FilePath: TypeAlias = str | os.PathLike[str]
 _FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBOSE: "x", re.ASCII: "a"}
 
 
@@ -43,11 +41,6 @@ class Dataset:
 
         remarks = self.discovery.remarks if self.discovery else None
         return symbols_file_text(rule or self.rule, remarks).encode()
-
-
-def paths_among(*inputs: object) -> tuple[Path, ...]:
-    """The inputs that are files, which no output may overwrite."""
-    return tuple(Path(given) for given in inputs if isinstance(given, str | os.PathLike))
 
 
 def given_rule(symbols: Symbols, symbols_file: FilePath | None = None) -> SymbolRule | None:

@@ -5,8 +5,8 @@ from itertools import combinations, permutations
 import numpy as np
 from scipy import sparse
 
+from unseen.arrays import Floats, Ints
 from unseen.errors import LimitError
-from unseen.symbols.arrays import Floats, Ints
 from unseen.symbols.kernels.placements import Placements
 from unseen.symbols.logistic import Fit, minimize
 from unseen.symbols.losses import Curvature, Loss

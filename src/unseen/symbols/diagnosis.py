@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from unseen.symbols.arrays import Floats, Ints
+from unseen.arrays import Floats, Ints
 from unseen.symbols.diversity import Diversity
 from unseen.symbols.gram import LinearGram
 from unseen.symbols.labels import Labels

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.symbols.arrays import Floats, Ints, tally
+from unseen.arrays import Floats, Ints, tally
 from unseen.symbols.templates import TemplatedRows
 
 

@@ -12,7 +12,7 @@ from typing import Protocol
 import numpy as np
 from scipy import sparse
 
-from unseen.symbols.arrays import (
+from unseen.arrays import (
     PIECE,
     Bools,
     Floats,

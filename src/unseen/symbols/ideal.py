@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar, nnls
 
-from unseen.symbols.arrays import Floats, Ints
+from unseen.arrays import Floats, Ints
 from unseen.symbols.gram import ExplicitGram
 from unseen.symbols.logistic import fit_logistic
 from unseen.symbols.losses import Curvature, Loss

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from unseen.arrays import Floats
 from unseen.errors import InputError
-from unseen.symbols.arrays import Floats
 from unseen.symbols.dataset import Symbols, given_rule
 from unseen.symbols.dense import check_size
 from unseen.symbols.kernels.protocol import Kernel, TemplateKernel

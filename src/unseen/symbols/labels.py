@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.symbols.arrays import Bools, Floats, Ints, tally
+from unseen.arrays import Bools, Floats, Ints, tally
 from unseen.symbols.templates import TemplatedRows
 from unseen.symbols.tokens import canonical
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unseen.arrays import group_sizes, pieces, rank, runs, tally
 from unseen.stats.corrections import holm
 from unseen.stats.intervals import Proportion, proportion
-from unseen.symbols.arrays import group_sizes, pieces, rank, runs, tally
 from unseen.symbols.labels import Labels
 from unseen.symbols.rules import SymbolRule
 from unseen.symbols.templates import TemplatedRows

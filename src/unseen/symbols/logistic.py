@@ -13,8 +13,8 @@ import numpy as np
 from scipy import linalg
 from scipy.sparse.linalg import LinearOperator, cg
 
+from unseen.arrays import Floats, tally
 from unseen.errors import ConvergenceError
-from unseen.symbols.arrays import Floats, tally
 from unseen.symbols.gram import Gram
 from unseen.symbols.losses import Curvature, Loss
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from unseen.symbols.arrays import Bools, Floats, Ints, Sparse
+from unseen.arrays import Bools, Floats, Ints, Sparse
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unseen.arrays import Bools, Floats, Ints
 from unseen.errors import LimitError
-from unseen.symbols.arrays import Bools, Floats, Ints
 from unseen.symbols.certificates.level_set import certified_margins, level_set
 from unseen.symbols.gram import ExplicitGram
 from unseen.symbols.kernels.protocol import Kernel, TemplateKernel

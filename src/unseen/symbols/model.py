@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from unseen.symbols.arrays import Bools, Floats, rank_runs
+from unseen.arrays import Bools, Floats, rank_runs
 from unseen.symbols.dense import check_size, dense_gram, fit_dense
 from unseen.symbols.gram import Cells, LinearGram, SubsetProduct
 from unseen.symbols.kernels.by_example import evaluate

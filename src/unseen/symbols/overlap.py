@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unseen.arrays import Bools, rank_runs
 from unseen.io.names import fold
 from unseen.io.table import Table
 from unseen.stats.intervals import Proportion, proportion
-from unseen.symbols.arrays import Bools, rank_runs
 from unseen.symbols.dataset import Dataset, label_cells, matching_texts
 from unseen.symbols.labels import Labels, class_key, label_slots
 from unseen.symbols.losses import Loss

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.symbols.arrays import Bools, Ints, offsets, rank, runs
+from unseen.arrays import Bools, Ints, offsets, rank, runs
 
 
 class TooManySubsetsError(Exception):

@@ -1,6 +1,6 @@
 """Turn the audit's arrays into the parts of its result. Each may add to the result's notes."""
 
-from unseen.symbols.arrays import tally
+from unseen.arrays import tally
 from unseen.symbols.collisions import collision_graph, list_edges
 from unseen.symbols.dataset import Dataset
 from unseen.symbols.diversity import Diversity

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from unseen.symbols.arrays import Ints, offsets, rank_runs, runs
+from unseen.arrays import Ints, offsets, rank_runs, runs
 from unseen.symbols.rules import SymbolRule
 from unseen.symbols.tokens import BOUNDARY, canonical, tokenize
 

@@ -13,11 +13,7 @@ from unseen.symbols.overlap import Overlap
 from unseen.symbols.results import Finding, ModelSummary, Verdict
 from unseen.symbols.templates import TemplatedRows
 from unseen.symbols.worst_examples import WorstExample
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 row`, `2,000 rows`."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+from unseen.words import counted
 
 
 def census_findings(rows: TemplatedRows, labels: Labels | None) -> list[Finding]:

@@ -14,8 +14,8 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
+from unseen.arrays import Bools, Floats, Ints, Sparse, offsets, rank_runs, runs
 from unseen.errors import LimitError
-from unseen.symbols.arrays import Bools, Floats, Ints, Sparse, offsets, rank_runs, runs
 from unseen.symbols.gram import Cells, placed_subsets
 from unseen.symbols.losses import Loss
 from unseen.symbols.model import Model

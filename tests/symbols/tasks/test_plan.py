@@ -4,7 +4,7 @@ from scipy.stats import binom
 
 import unseen
 from unseen import LimitError, TransformerKernel
-from unseen.symbols.arrays import tally
+from unseen.arrays import tally
 from unseen.symbols.tasks.a_priori import SymbolPart, _largest_sum, a_priori_margins
 from unseen.symbols.tasks.experiment import Experiment
 from unseen.symbols.tasks.population import Population, Sample

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import linalg, special
 
-from unseen.symbols.arrays import Bools, Floats, Ints, pieces, rank, tally
+from unseen.arrays import Bools, Floats, Ints, pieces, rank, tally
 from unseen.symbols.gram import ExplicitGram, LinearGram
 from unseen.symbols.logistic import fit_logistic, objective
 from unseen.symbols.losses import Loss

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, special
 
-from unseen.symbols.arrays import Floats, Ints
+from unseen.arrays import Floats, Ints
 from unseen.symbols.dense import fit_dense
 from unseen.symbols.ideal import solve_ideal
 

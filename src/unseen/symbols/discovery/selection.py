@@ -13,7 +13,7 @@ from itertools import combinations
 
 import numpy as np
 
-from unseen.symbols.arrays import Ints, group_sizes, rank
+from unseen.arrays import Ints, group_sizes, rank
 from unseen.symbols.discovery.candidates import Candidate, Trust
 from unseen.symbols.discovery.classes import singulars
 from unseen.symbols.discovery.units import Sentence

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from unseen.arrays import Floats
 from unseen.errors import InputError
-from unseen.symbols.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from functools import reduce
 
 import numpy as np
 
-from unseen.symbols.arrays import Floats, Ints, pieces
+from unseen.arrays import Floats, Ints, pieces
 from unseen.symbols.kernels.design import Design
 from unseen.symbols.kernels.symbol_integrals import (
     LOG_TRANSFORM,

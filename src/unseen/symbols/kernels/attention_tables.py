@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from unseen.symbols.arrays import PIECE, Floats, Ints, offsets, pieces, runs
+from unseen.arrays import PIECE, Floats, Ints, offsets, pieces, runs
 from unseen.symbols.kernels.attention_features import TemplateAttention, coordinates
 from unseen.symbols.kernels.design import Design
 from unseen.symbols.kernels.placements import Placements

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unseen.arrays import Floats, pieces
 from unseen.errors import InputError
-from unseen.symbols.arrays import Floats, pieces
 from unseen.symbols.kernels.placements import Placements
 from unseen.symbols.kernels.protocol import Kernel, Tokens
 from unseen.symbols.templates import TemplatedRows, fill, slot_count

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import ndtri
 
-from unseen.symbols.arrays import Floats, Ints
+from unseen.arrays import Floats, Ints
 
 # CLS and the first positions follow a Sobol sequence, whose later dimensions are poor at few
 # points. The other variables are shuffled independently: a Latin hypercube.

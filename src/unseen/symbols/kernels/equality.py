@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from unseen import settings
-from unseen.symbols.arrays import Floats, cooccurrence, tally
+from unseen.arrays import Floats, cooccurrence, tally
 from unseen.symbols.kernels.protocol import Tokens
 
 

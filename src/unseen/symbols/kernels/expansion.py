@@ -10,8 +10,8 @@ from math import comb
 
 import numpy as np
 
+from unseen.arrays import Floats
 from unseen.errors import LimitError
-from unseen.symbols.arrays import Floats
 from unseen.symbols.kernels.by_example import ExampleTables, check_invariance
 from unseen.symbols.kernels.placements import Placements, mobius_inversion, placement_count
 from unseen.symbols.kernels.protocol import Kernel, Tabulator, TemplateKernel

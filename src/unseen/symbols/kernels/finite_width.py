@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from unseen import settings
-from unseen.symbols.arrays import Floats
+from unseen.arrays import Floats
 from unseen.symbols.kernels.activations import find_activation
 from unseen.symbols.kernels.protocol import Tokens
 

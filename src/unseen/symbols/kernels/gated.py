@@ -12,8 +12,8 @@ from functools import reduce
 import numpy as np
 from scipy.special import roots_hermitenorm, softmax
 
+from unseen.arrays import Floats, pieces
 from unseen.errors import LimitError
-from unseen.symbols.arrays import Floats, pieces
 from unseen.symbols.kernels.activations import find_activation
 from unseen.symbols.kernels.attention_features import CLS
 from unseen.symbols.kernels.design import Design

@@ -8,7 +8,7 @@ from math import perm
 
 import numpy as np
 
-from unseen.symbols.arrays import Floats, Ints, pieces
+from unseen.arrays import Floats, Ints, pieces
 from unseen.symbols.templates import Template, slot_count
 
 

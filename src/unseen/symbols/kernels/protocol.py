@@ -5,7 +5,7 @@ from typing import Protocol, runtime_checkable
 
 from numpy.typing import ArrayLike
 
-from unseen.symbols.arrays import Floats
+from unseen.arrays import Floats
 from unseen.symbols.kernels.placements import Placements
 from unseen.symbols.templates import Template
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import expit, logsumexp
 
-from unseen.symbols.arrays import Floats, pieces
+from unseen.arrays import Floats, pieces
 
 STEP = 0.6  # in log u; the trapezoid rule's error is about exp(-π²/STEP)
 _SUBSTEPS = 64

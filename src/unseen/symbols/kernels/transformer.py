@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from unseen import settings
+from unseen.arrays import Floats, pieces
 from unseen.errors import InputError, LimitError
-from unseen.symbols.arrays import Floats, pieces
 from unseen.symbols.kernels.activations import find_activation
 from unseen.symbols.kernels.attention_features import coordinates
 from unseen.symbols.kernels.attention_tables import Attention

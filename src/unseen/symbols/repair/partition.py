@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from unseen.symbols.arrays import Bools, Floats, Ints, Sparse, offsets, rank, runs, tally
+from unseen.arrays import Bools, Floats, Ints, Sparse, offsets, rank, runs, tally
 from unseen.symbols.templates import TemplatedRows
 
 _log = logging.getLogger(__name__)

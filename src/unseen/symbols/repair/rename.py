@@ -8,10 +8,11 @@ from typing import Any
 from unseen import settings
 from unseen.errors import InputError
 from unseen.io.frames import is_frame
+from unseen.io.paths import FilePath, paths_among
 from unseen.io.reading import Data, extension, read_table
 from unseen.io.results import PYTHON_ONLY, Result
 from unseen.io.writing import check_format, check_outputs, table_bytes, write_files
-from unseen.symbols.dataset import FilePath, Symbols, given_rule, paths_among
+from unseen.symbols.dataset import Symbols, given_rule
 from unseen.symbols.discovery import Discovery
 from unseen.symbols.repair.mapping import mapping_bytes, read_mapping, undo_edits
 from unseen.symbols.repair.renaming import rename_rows

@@ -7,9 +7,10 @@ from typing import Any, TypeAlias
 
 from unseen.errors import InputError
 from unseen.io.frames import FrameOrigin
+from unseen.io.paths import FilePath, paths_among
 from unseen.io.reading import Data, read_table
 from unseen.io.table import Changes, Table
-from unseen.symbols.dataset import Dataset, FilePath, load_dataset, paths_among
+from unseen.symbols.dataset import Dataset, load_dataset
 from unseen.symbols.rules import SymbolRule
 from unseen.symbols.symbols_file import read_symbols_file
 from unseen.symbols.tokens import UNSPACED, WORD_CHARACTER, canonical

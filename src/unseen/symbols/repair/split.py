@@ -10,11 +10,12 @@ import numpy as np
 from unseen import settings
 from unseen.errors import InputError
 from unseen.io.frames import is_frame
+from unseen.io.paths import FilePath, paths_among
 from unseen.io.reading import Data
 from unseen.io.results import PYTHON_ONLY, Result
 from unseen.io.table import Changes
 from unseen.io.writing import check_outputs, output_extension, table_bytes, write_files
-from unseen.symbols.dataset import FilePath, Symbols, given_rule, paths_among
+from unseen.symbols.dataset import Symbols, given_rule
 from unseen.symbols.discovery import Discovery
 from unseen.symbols.repair import partition
 from unseen.symbols.repair.mapping import mapping_bytes

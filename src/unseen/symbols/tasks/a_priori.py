@@ -8,8 +8,8 @@ import numpy as np
 from scipy import special
 from scipy.stats import binom
 
+from unseen.arrays import Floats
 from unseen.errors import LimitError
-from unseen.symbols.arrays import Floats
 from unseen.symbols.certificates.level_set import LevelSet, best_coefficients
 from unseen.symbols.gram import ExplicitGram
 from unseen.symbols.ideal import solve_ideal

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unseen.arrays import Floats
 from unseen.stats.tails import bernstein, kl_upper
-from unseen.symbols.arrays import Floats
 from unseen.symbols.ideal import IdealSolution, solve_ideal
 from unseen.symbols.tasks.experiment import Experiment
 from unseen.symbols.tasks.graph_terms import GraphTerms

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.symbols.arrays import Floats
+from unseen.arrays import Floats
 from unseen.symbols.certificates.level_set import certified_margins, level_set
 from unseen.symbols.ideal import solve_ideal
 from unseen.symbols.tasks.budgets import ROUTES, Actions, Budgets

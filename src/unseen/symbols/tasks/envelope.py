@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from unseen.arrays import Floats
 from unseen.stats.tails import kl_upper
-from unseen.symbols.arrays import Floats
 from unseen.symbols.tasks.budgets import Actions, Budgets
 
 

@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
+from unseen.arrays import Floats, Ints
 from unseen.errors import InputError, LimitError
-from unseen.symbols.arrays import Floats, Ints
 from unseen.symbols.gram import LinearGram
 from unseen.symbols.kernels.expansion import expand
 from unseen.symbols.kernels.protocol import Kernel, TemplateKernel

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from unseen.symbols.arrays import Floats, tally
+from unseen.arrays import Floats, tally
 from unseen.symbols.collisions import collision_graph
 from unseen.symbols.tasks.experiment import Experiment, Prepared
 

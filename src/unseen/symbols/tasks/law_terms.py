@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.symbols.arrays import Floats, Ints, tally
+from unseen.arrays import Floats, Ints, tally
 from unseen.symbols.dense import dense_gram
 from unseen.symbols.tasks.experiment import Experiment
 from unseen.symbols.tasks.laws import OTHER

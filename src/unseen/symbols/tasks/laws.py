@@ -13,7 +13,7 @@ from typing import Protocol
 
 import numpy as np
 
-from unseen.symbols.arrays import Floats, Ints, runs
+from unseen.arrays import Floats, Ints, runs
 
 OTHER = -1  # in a pattern, any symbol that is not one of the special ones
 Pattern = tuple[int, ...]

@@ -10,8 +10,8 @@ import numpy as np
 
 from unseen import settings
 from unseen.errors import InputError, LimitError
+from unseen.io.paths import paths_among
 from unseen.io.results import PYTHON_ONLY, Result
-from unseen.symbols.dataset import paths_among
 from unseen.symbols.ideal import representation_bound, solve_ideal
 from unseen.symbols.kernels.choice import KernelChoice, choose_kernel
 from unseen.symbols.margins import TIE

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from unseen import settings
+from unseen.arrays import Floats, Ints, offsets
 from unseen.errors import InputError, LimitError
-from unseen.symbols.arrays import Floats, Ints, offsets
 from unseen.symbols.tasks.laws import Law, ListedLaw, ProductLaw
 from unseen.symbols.tasks.spec import MAX_SYMBOL, SlotSpec
 from unseen.symbols.tasks.task import Task, TaskTemplate, symbol_number

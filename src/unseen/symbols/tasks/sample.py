@@ -9,9 +9,9 @@ import numpy as np
 from unseen import settings
 from unseen.errors import InputError
 from unseen.io.creating import new_table_bytes
+from unseen.io.paths import FilePath
 from unseen.io.results import PYTHON_ONLY, Result
 from unseen.io.writing import check_outputs, write_files
-from unseen.symbols.dataset import FilePath
 from unseen.symbols.tasks.population import Sample, check_rows, populate
 from unseen.symbols.tasks.spec import TaskSource, task_path
 from unseen.symbols.tasks.task import Task, load_task, spell

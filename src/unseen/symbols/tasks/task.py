@@ -8,8 +8,8 @@ from string import Formatter
 
 import numpy as np
 
+from unseen.arrays import Floats, Ints
 from unseen.errors import InputError, LimitError
-from unseen.symbols.arrays import Floats, Ints
 from unseen.symbols.labels import Labels
 from unseen.symbols.tasks.spec import SlotSpec, TaskSource, TemplateSpec, read_spec
 from unseen.symbols.templates import Template, from_pieces

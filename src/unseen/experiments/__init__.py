@@ -1,0 +1,1 @@
+"""Sweeps, their presets and the run cache."""

@@ -1,0 +1,1 @@
+"""Adapters for users' models, and trainable transformers. Only this package imports torch."""

@@ -1,0 +1,34 @@
+"""Matplotlib figures as files that repeat exactly."""
+
+import io
+from collections.abc import Iterable
+from pathlib import Path
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from unseen.errors import InputError
+from unseen.io.writing import check_outputs
+
+BLUE, GREEN, BROWN, PURPLE = "#1f5fa8", "#17713f", "#8a5a00", "#7a3b9c"
+# Leaving out the date makes the file repeat exactly.
+_METADATA: dict[str, dict[str, None]] = {
+    ".svg": {"Date": None},
+    ".png": {},
+    ".pdf": {"CreationDate": None},
+}
+
+
+def check_plot_path(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuse a path that no plot can be written to."""
+    if path.suffix.lower() not in _METADATA:
+        raise InputError(f"{path} is not a picture's name. End it in {', '.join(_METADATA)}.")
+    check_outputs([path], inputs)
+
+
+def figure_bytes(figure: Figure, suffix: str) -> bytes:
+    """A figure as the content of a .svg, .png or .pdf file."""
+    output, suffix = io.BytesIO(), suffix.lower()
+    with rc_context({"svg.hashsalt": "unseen"}):
+        figure.savefig(output, format=suffix[1:], dpi=130, metadata=_METADATA[suffix])
+    return output.getvalue()

@@ -1,0 +1,1 @@
+"""Autoregressive processes, after Yüksel and Flammarion, and the statistics of scored text."""

@@ -1,0 +1,97 @@
+"""What a model and a process must offer, and how their laws are read.
+
+Tokens are the integers below `vocabulary`. A sequence is a row that holds a prompt and then the
+tokens that are predicted. A model needs only `next_law`. Two optional methods make it faster:
+
+- `cursor(contexts)` returns a `Cursor`, which keeps state between tokens.
+- `laws_along(sequences, start)` returns the law of every token from `start` on, at once.
+"""
+
+from collections.abc import Iterator
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from unseen.arrays import Floats, Ints
+from unseen.errors import InputError
+
+_SUM_TOLERANCE = 1e-4  # wide enough for single precision
+
+
+@runtime_checkable
+class Predictor(Protocol):
+    """Anything with a next-token law: the paper's p_θ."""
+
+    @property
+    def vocabulary(self) -> int:
+        """The number of tokens, d."""
+
+    def next_law(self, contexts: Ints) -> Floats:
+        """A row of d probabilities for each row of `contexts`. All rows have one length."""
+
+
+@runtime_checkable
+class Process(Predictor, Protocol):
+    """A next-token law p* with a law π* of prompts."""
+
+    @property
+    def prompt_length(self) -> int:
+        """The tokens in a prompt, P. It may be 0."""
+
+    def sample_prompts(self, count: int, rng: np.random.Generator) -> Ints:
+        """`count` independent prompts, one a row."""
+
+
+class Cursor(Protocol):
+    """A batch of contexts that grow by one token at a time."""
+
+    def law(self) -> Floats:
+        """The next token's law for each context."""
+
+    def advance(self, tokens: Ints) -> None:
+        """Append one token to each context."""
+
+
+class PlainCursor:
+    """The slow twin of every other cursor: it asks for each law from the whole context."""
+
+    def __init__(self, model: Predictor, contexts: Ints) -> None:
+        self._model, self._contexts = model, contexts
+
+    def law(self) -> Floats:
+        """The next token's law for each context."""
+        law = np.asarray(self._model.next_law(self._contexts), float)
+        name, shape = type(self._model).__name__, (len(self._contexts), self._model.vocabulary)
+        if law.shape != shape:
+            raise InputError(f"{name}.next_law returned shape {law.shape}. Return {shape}.")
+        totals = law.sum(axis=1, keepdims=True)
+        if not ((law >= 0).all() and (abs(totals - 1) <= _SUM_TOLERANCE).all()):
+            raise InputError(
+                f"{name}.next_law returned a row that is negative or does not sum to 1. "
+                "Return probabilities, not logits."
+            )
+        return law / totals
+
+    def advance(self, tokens: Ints) -> None:
+        """Append one token to each context."""
+        self._contexts = np.column_stack([self._contexts, tokens])
+
+
+def open_cursor(model: Predictor, contexts: Ints) -> Cursor:
+    """The model's own cursor at `contexts`, or the plain one."""
+    return model.cursor(contexts) if hasattr(model, "cursor") else PlainCursor(model, contexts)
+
+
+def laws_along(model: Predictor, sequences: Ints, start: int) -> Floats:
+    """The law of each token from `start` on, given those before it: sequence × position × token."""
+    if hasattr(model, "laws_along"):
+        return np.asarray(model.laws_along(sequences, start), float)
+    return np.stack(list(_laws_in_turn(model, sequences, start)), axis=1)
+
+
+def _laws_in_turn(model: Predictor, sequences: Ints, start: int) -> Iterator[Floats]:
+    cursor = open_cursor(model, sequences[:, :start])
+    yield cursor.law()
+    for position in range(start, sequences.shape[1] - 1):
+        cursor.advance(sequences[:, position])
+        yield cursor.law()
