@@ -1,0 +1,28 @@
+"""An estimate of what runs will cost, from their sizes alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from unseen.experiments.kinds.run import Run
+
+# Rough figures for one core of an AMD EPYC, from the laptop presets.
+_FLOP_PER_SECOND = 3e10
+_SECONDS_PER_LAYER_CALL = 6e-4
+_SECONDS_PER_RUN = 0.3
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Runs yet to be done, the operations in their matrix products, and their time on one core."""
+
+    runs: int
+    flop: float
+    core_seconds: float
+
+
+def estimate(runs: Sequence[Run]) -> Cost:
+    """The cost of doing these runs."""
+    works = [run.work() for run in runs]
+    flop, calls = float(sum(w.flop for w in works)), sum(w.layer_calls for w in works)
+    overhead = calls * _SECONDS_PER_LAYER_CALL + len(runs) * _SECONDS_PER_RUN
+    return Cost(len(runs), flop, flop / _FLOP_PER_SECOND + overhead)

@@ -1,0 +1,7 @@
+"""The kinds of run. A new kind is one subclass of `Run` and one entry here."""
+
+from unseen.experiments.kinds.frozen import FrozenRun
+from unseen.experiments.kinds.run import Run
+from unseen.experiments.kinds.symbols import SymbolRun
+
+KINDS: dict[str, type[Run]] = {"symbols": SymbolRun, "frozen": FrozenRun}

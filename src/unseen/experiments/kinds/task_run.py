@@ -1,0 +1,49 @@
+"""The settings that runs on a symbol task share."""
+
+from pathlib import Path
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field
+
+from unseen.errors import InputError
+from unseen.experiments.kinds.run import Count, Run, Weight
+from unseen.experiments.kinds.symbol_data import SymbolData, draw_parts, populations
+from unseen.symbols.tasks.population import check_rows
+from unseen.symbols.tasks.spec import BUILT_IN, read_spec
+
+# Appendix K's N_val.
+VALIDATION_ROWS = 100
+SYMBOLS = r"\bs\d+\b"
+
+
+class TaskRun(Run):
+    """`alphabet` is S_train, as many as rows by default. `skew` is its law's Zipf exponent."""
+
+    task: str = "same-different"
+    rows: Count = 256
+    alphabet: Count | None = None
+    skew: Annotated[Weight, Field(le=50)] = 0.0
+    test_rows: Count = 500
+
+    def source_file(self, folder: Path) -> Path | None:
+        return None if self.task in BUILT_IN else folder / self.task
+
+    def loaded(self, folder: Path) -> Self:
+        document = read_spec(self.source_file(folder) or self.task)[1].model_dump(
+            mode="json", exclude_unset=True
+        )
+        if self.skew and "law" in document:
+            raise InputError(f"{self.task} has a [law] of its own. Remove it, or leave out skew.")
+        check_rows("rows", self.rows)
+        check_rows("test_rows", self.test_rows)
+        known, _ = populations(document, self.rows, self.alphabet, self.skew)
+        if len(known.task.labels.classes) < 2:
+            raise InputError(f"{self.task} has one class only. Add a template with another label.")
+        return self.model_copy(update={"document": document})
+
+    def draw(self) -> tuple[SymbolData, np.random.Generator]:
+        """The rows, and a generator for all else that is random."""
+        for_data, rest = self.random("rows", "alphabet", "skew").spawn(2)
+        laws = populations(self.document, self.rows, self.alphabet, self.skew)
+        return draw_parts(*laws, (self.rows, VALIDATION_ROWS, self.test_rows), for_data), rest

@@ -1,0 +1,1 @@
+"""The papers' transformers, their training loops and their checkpoints."""

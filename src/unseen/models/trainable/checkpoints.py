@@ -1,0 +1,68 @@
+"""Networks as safetensors files. The header holds the recipe, so one file rebuilds its network."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from unseen.errors import InputError
+from unseen.io.paths import FilePath
+from unseen.io.specs import Spec, validate
+from unseen.io.writing import check_outputs, write_files
+from unseen.models.devices import choose_device
+from unseen.models.trainable.encoder import Encoder
+from unseen.models.trainable.frozen import FrozenTransformer
+from unseen.models.trainable.gpt2 import GPT2
+from unseen.models.trainable.network import Network
+
+FORMAT_VERSION = 1
+_NETWORKS: dict[str, type[Network]] = {
+    network.__name__: network for network in (Encoder, FrozenTransformer, GPT2)
+}
+_ADVICE = "Pass a file that `unseen sweep --checkpoints` or `save_checkpoint` wrote."
+
+
+class _Header(Spec):
+    network: str
+    recipe: dict[str, bool | int | float]
+    tokens: tuple[str, ...]
+
+
+def checkpoint_bytes(network: Network) -> bytes:
+    """The content of a network's file."""
+    header = _Header(network=type(network).__name__, recipe=network.recipe, tokens=network.tokens)
+    weights = {name: weight.cpu().contiguous() for name, weight in network.state_dict().items()}
+    return save(weights, {"unseen": json.dumps({"version": FORMAT_VERSION, **header.model_dump()})})
+
+
+def save_checkpoint(network: Network, path: FilePath) -> None:
+    """Write a network, whole or not at all."""
+    check_outputs([Path(path)], ())
+    write_files({Path(path): checkpoint_bytes(network)})
+
+
+def load_checkpoint(path: FilePath, device: str | None = "cpu") -> Network:
+    """The network in a file, on the device."""
+    place = choose_device(device)
+    try:
+        with safe_open(Path(path), "pt") as file:
+            document: Any = dict(json.loads((file.metadata() or {})["unseen"]))
+            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except KeyError:
+        raise InputError(f"{path} holds weights, but no recipe for a network. {_ADVICE}") from None
+    except (OSError, SafetensorError, ValueError, TypeError) as error:
+        raise InputError(f"{path} cannot be read as a checkpoint: {error}. {_ADVICE}") from None
+    header = validate(_Header, document, str(path), FORMAT_VERSION, _ADVICE)
+    try:
+        if header.recipe.get("depth", 0) > len(weights):
+            raise ValueError("more layers than weights")
+        with torch.device("meta"):  # allocates nothing, whatever sizes the recipe claims
+            network = _NETWORKS[header.network](**header.recipe)
+        network.load_state_dict(weights, assign=True)
+    except (KeyError, TypeError, ValueError, RuntimeError, ZeroDivisionError) as error:
+        raise InputError(f"{path}: its weights do not fit its recipe. {_ADVICE}") from error
+    network.tokens = header.tokens
+    return network.to(place)

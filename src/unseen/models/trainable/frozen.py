@@ -1,0 +1,82 @@
+"""The frozen one-layer transformer of Guan and Bradic, section 6 and Appendix H."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from unseen.arrays import Floats, Ints, pieces
+from unseen.models.trainable.network import Network
+
+
+class FrozenTransformer(Network):
+    """Random features Ψ_θ, and a linear `head` that starts at 0 and is all that is trained.
+
+    `kq` and `vo` are section 6's a and b, in W_KᵀW_Q + aI and W_VᵀW_O + bI. At 0 this is the
+    network of `FiniteTransformer`, its plain twin. Rows are filled out on the left with the token
+    `padding`, which takes no position and gets no attention.
+    """
+
+    def __init__(
+        self,
+        vocabulary: int,
+        length: int,
+        outputs: int,
+        padding: int,
+        width: int,
+        heads: int,
+        head_width: int,
+        kq: float,
+        vo: float,
+        beta: float,
+        gamma: float,
+    ) -> None:
+        super().__init__(
+            **{"vocabulary": vocabulary, "length": length, "outputs": outputs, "padding": padding},
+            **{"width": width, "heads": heads, "head_width": head_width},
+            **{"kq": kq, "vo": vo, "beta": beta, "gamma": gamma},
+        )
+        self.embedding = _frozen(vocabulary + 1, width)  # the last is CLS's
+        self.positions = _frozen(length + 1, width)
+        self.key, self.query, self.value, self.output = (
+            _frozen(heads, head_width, width) for _ in range(4)
+        )
+        self.mlp = _frozen(2, width, width)
+        self.head = nn.Parameter(torch.zeros(outputs, width))
+
+    def features(self, rows: Tensor) -> Tensor:
+        """Ψ_θ of each row."""
+        recipe, (heads, head_width, width) = self.recipe, self.key.shape
+        real = rows != recipe["padding"]
+        tokens = nn.functional.pad(rows, (0, 1), value=recipe["vocabulary"])
+        places = nn.functional.pad(real.cumsum(1) - 1, (0, 1), value=recipe["length"])
+        z = self.embedding[tokens] + recipe["gamma"] * self.positions[places]
+
+        cls = self.embedding[-1] + recipe["gamma"] * self.positions[-1]
+        asked = torch.einsum("hk,hkd->hd", self.query @ cls, self.key) + recipe["kq"] * cls
+        logits = recipe["beta"] * (asked @ z.mT) / (width * math.sqrt(head_width))
+        hidden = ~nn.functional.pad(real, (0, 1), value=True)[:, None]
+        mixed = logits.masked_fill(hidden, -math.inf).softmax(-1) @ z
+        values = torch.einsum("nhd,hkd->nhk", mixed, self.value)
+        attended = values.flatten(1) @ self.output.flatten(0, 1) + recipe["vo"] * mixed.sum(1)
+        first_layer = attended / math.sqrt(heads * head_width * width)
+        return (first_layer @ self.mlp[0].T / math.sqrt(width)).relu() @ self.mlp[1] / width
+
+    @torch.no_grad()
+    def feature_array(self, rows: Ints) -> Floats:
+        """`features` of any number of rows."""
+        parts = pieces(len(rows), self.key.shape[0] * self.key.shape[2])
+        found = [self.features(self.tensor(rows[part])).cpu() for part in parts]
+        return torch.cat(found).double().numpy()
+
+    def set_head(self, head: Floats) -> None:
+        """Take the head from a solver."""
+        self.head.data = self.tensor(head.astype("float32"))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        """The scores: one for two classes, favouring the second, and else one for each."""
+        return self.features(rows) @ self.head.T
+
+
+def _frozen(*sizes: int) -> nn.Parameter:
+    return nn.Parameter(torch.randn(sizes), requires_grad=False)

@@ -1,0 +1,77 @@
+"""Pre-norm transformer layers, with the identity multipliers of Guan and Bradic, Appendix K.2."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A stack's sizes: the paper's d, D, H and d_h. `kq` and `vo` are M^KQ and M^VO."""
+
+    width: int = 64
+    depth: int = 2
+    heads: int = 4
+    head_width: int = 16
+    kq: float = 0.0
+    vo: float = 0.0
+    attn_mult: float = 1.0
+
+
+class Attention(nn.Module):
+    """(K.2) and (K.3). `kq_scale` and `vo_scale` are each head's trainable α, which start at 0."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape, inner = shape, shape.heads * shape.head_width
+        self.query, self.key, self.value = (
+            nn.Linear(shape.width, inner, bias=False) for _ in range(3)
+        )
+        self.output = nn.Linear(inner, shape.width, bias=False)
+        self.kq_scale = nn.Parameter(torch.zeros(shape.heads, 1, 1))
+        self.vo_scale = nn.Parameter(torch.zeros(shape.heads, 1, 1))
+
+    def forward(self, x: Tensor, first: int = 0, bias: Tensor | None = None) -> Tensor:
+        """The outputs at the positions from `first` on. `bias` is added to the logits."""
+        shape, asking = self.shape, x[:, first:]
+        queries = self._by_head(self.query(asking)) / (
+            math.sqrt(shape.head_width) * shape.attn_mult
+        )
+        logits = queries @ self._by_head(self.key(x)).mT
+        if shape.kq:
+            logits = logits + shape.kq * self.kq_scale * (asking @ x.mT)[:, None]
+        weights = (logits if bias is None else logits + bias).softmax(-1)
+        output = self.output((weights @ self._by_head(self.value(x))).transpose(1, 2).flatten(2))
+        if shape.vo:
+            output = output + (shape.vo * self.vo_scale * weights).sum(1) @ x
+        return output
+
+    def _by_head(self, x: Tensor) -> Tensor:
+        return x.unflatten(2, (self.shape.heads, -1)).transpose(1, 2)
+
+
+class Block(nn.Module):
+    """Attention, then a GELU MLP of twice the width. Each reads a LayerNorm, and has no bias."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(shape.width, bias=False)
+        self.attention = Attention(shape)
+        self.mlp = nn.Sequential(
+            nn.LayerNorm(shape.width, bias=False),
+            nn.Linear(shape.width, 2 * shape.width, bias=False),
+            nn.GELU(),
+            nn.Linear(2 * shape.width, shape.width, bias=False),
+        )
+
+    def forward(self, x: Tensor, first: int = 0, bias: Tensor | None = None) -> Tensor:
+        """The residual stream at the positions from `first` on."""
+        x = x[:, first:] + self.attention(self.norm(x), first, bias)
+        return x + self.mlp(x)
+
+
+def normalized(x: Tensor) -> Tensor:
+    """The LayerNorm without parameters that comes before a readout."""
+    return nn.functional.layer_norm(x, x.shape[-1:])
