@@ -5,6 +5,8 @@ tokens that are predicted. A model needs only `next_law`. Two optional methods m
 
 - `cursor(contexts)` returns a `Cursor`, which keeps state between tokens.
 - `laws_along(sequences, start)` returns the law of every token from `start` on, at once.
+
+A process may also list its prompts and their probabilities, with `prompt_law()`.
 """
 
 from collections.abc import Iterator
@@ -52,6 +54,20 @@ class Cursor(Protocol):
         """Append one token to each context."""
 
 
+class CursorModel:
+    """A base for models that are written as a cursor."""
+
+    vocabulary: int
+
+    def cursor(self, contexts: Ints) -> Cursor:
+        """A cursor at `contexts`."""
+        raise NotImplementedError
+
+    def next_law(self, contexts: Ints) -> Floats:
+        """The law after each row."""
+        return self.cursor(contexts).law()
+
+
 class PlainCursor:
     """The slow twin of every other cursor: it asks for each law from the whole context."""
 
@@ -80,6 +96,14 @@ class PlainCursor:
 def open_cursor(model: Predictor, contexts: Ints) -> Cursor:
     """The model's own cursor at `contexts`, or the plain one."""
     return model.cursor(contexts) if hasattr(model, "cursor") else PlainCursor(model, contexts)
+
+
+def prompt_law(process: Process) -> tuple[Ints, Floats] | None:
+    """Every prompt of positive probability and those probabilities, if they are known."""
+    if hasattr(process, "prompt_law"):
+        prompts, law = process.prompt_law()
+        return np.asarray(prompts, np.int64), np.asarray(law, float)
+    return None if process.prompt_length else (np.zeros((1, 0), np.int64), np.ones(1))
 
 
 def laws_along(model: Predictor, sequences: Ints, start: int) -> Floats:

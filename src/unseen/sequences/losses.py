@@ -1,0 +1,120 @@
+"""The four losses of a model, in nats a token (§2 and equation (3) of the paper)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import entr
+
+from unseen.arrays import Floats, Ints, pieces
+from unseen.errors import InputError
+from unseen.sequences.automata import Automaton
+from unseen.sequences.divergences import divergence
+from unseen.sequences.protocols import Predictor, Process, laws_along
+from unseen.sequences.recursions import expected_losses, observed_losses
+from unseen.sequences.sampling import continue_prompts, sample_sequences
+from unseen.settings import check_count
+from unseen.stats.intervals import Estimate, mean_interval
+
+SAMPLES = 256
+
+
+@dataclass(frozen=True)
+class Losses:
+    """L_train, L_in, L_ppt and L_out. The first two are exact, and the last two are if `exact`."""
+
+    train: float
+    in_sample: float
+    in_prompt: Estimate
+    out_of_sample: Estimate
+    exact: bool
+
+
+def four_losses(
+    process: Process,
+    model: Predictor,
+    sequences: Ints,
+    *,
+    samples: int = SAMPLES,
+    seed: int | np.random.Generator = 0,
+) -> Losses:
+    """The losses of `model` on and beyond `sequences`, which `process` drew, prompts included.
+
+    Without a recursion, the last two average the exact KL over `samples` new sequences.
+    """
+    check_count("samples", samples, least=2)
+    sequences, start = np.asarray(sequences), process.prompt_length
+    _check(process, model, sequences)
+    prompts, length = sequences[:, :start], sequences.shape[1] - start
+    train, in_sample = training_losses(process, model, sequences, start)
+    if isinstance(process, Automaton) and isinstance(model, Automaton):
+        every, law = process.prompt_law()
+        expected = expected_losses(process, model, np.concatenate([prompts, every]), length)
+        if expected is not None:
+            known, new = (
+                float(expected[: len(prompts)].mean()),
+                float(expected[len(prompts) :] @ law),
+            )
+            return Losses(
+                train, in_sample, Estimate(known, known, known), Estimate(new, new, new), True
+            )
+    rng = np.random.default_rng(seed)
+    fresh = mean_loss(process, model, sample_sequences(process, samples, length, rng), start)
+    if not start:
+        return Losses(train, in_sample, fresh, fresh, False)
+    again = continue_prompts(
+        process, prompts[rng.integers(len(prompts), size=samples)], length, rng
+    )
+    return Losses(train, in_sample, mean_loss(process, model, again, start), fresh, False)
+
+
+def training_losses(
+    truth: Predictor, model: Predictor, sequences: Ints, start: int
+) -> tuple[float, float]:
+    """L_train and L_in, over the tokens from `start` on."""
+    if isinstance(truth, Automaton) and isinstance(model, Automaton):
+        return observed_losses(truth, model, sequences, start)
+    train, in_sample = sequence_losses(truth, model, sequences, start)
+    return float(train.mean()), float(in_sample.mean())
+
+
+def mean_loss(truth: Predictor, model: Predictor, sequences: Ints, start: int) -> Estimate:
+    """The mean KL from `truth` to `model` along independent sequences."""
+    return divergence_interval(sequence_losses(truth, model, sequences, start)[1])
+
+
+def divergence_interval(values: Floats) -> Estimate:
+    """The mean of independent divergences, whose interval stops at 0."""
+    found = mean_interval(values)
+    return Estimate(found.estimate, max(found.low, 0.0), found.high)
+
+
+def sequence_losses(
+    truth: Predictor, model: Predictor, sequences: Ints, start: int
+) -> tuple[Floats, Floats]:
+    """Each sequence's train and in-sample loss. It is the slow twin of `observed_losses`."""
+    train, in_sample = np.empty((2, len(sequences)))
+    for rows in pieces(len(sequences), sequences.shape[1] * truth.vocabulary):
+        true, fitted = (laws_along(each, sequences[rows], start) for each in (truth, model))
+        chosen = np.take_along_axis(fitted, sequences[rows, start:, None], axis=2)[:, :, 0]
+        with np.errstate(divide="ignore"):
+            train[rows] = (-np.log(chosen) - entr(true).sum(axis=2)).mean(axis=1)
+        in_sample[rows] = divergence(true, fitted).mean(axis=1)
+    return train, in_sample
+
+
+def _check(process: Process, model: Predictor, sequences: Ints) -> None:
+    if model.vocabulary != process.vocabulary:
+        raise InputError(
+            f"The model has {model.vocabulary} tokens and the process {process.vocabulary}. "
+            "Give them the same vocabulary."
+        )
+    shaped = sequences.ndim == 2 and len(sequences) and sequences.shape[1] > process.prompt_length
+    if not (
+        shaped
+        and sequences.dtype.kind in "iu"
+        and 0 <= sequences.min() <= sequences.max() < process.vocabulary
+    ):
+        raise InputError(
+            f"The sequences are not rows of tokens from 0 to {process.vocabulary - 1}, each longer "
+            f"than the prompt of {process.prompt_length}. Draw them with sample_sequences."
+        )

@@ -1,0 +1,19 @@
+"""The built-in processes. `unseen.sequences.protocols.Process` says what any process needs."""
+
+from unseen.sequences.processes.algorithmic import Addition, Parity, RunningParity
+from unseen.sequences.processes.chains import Independent, MarkovChain
+from unseen.sequences.processes.dirichlet import CountingEstimator, DirichletChains
+from unseen.sequences.processes.hidden import HiddenMarkov
+from unseen.sequences.processes.mixture import Mixture
+
+__all__ = [
+    "Addition",
+    "CountingEstimator",
+    "DirichletChains",
+    "HiddenMarkov",
+    "Independent",
+    "MarkovChain",
+    "Mixture",
+    "Parity",
+    "RunningParity",
+]

@@ -1,0 +1,176 @@
+"""Finite mixtures of tasks. With the training tasks at equal weights, this is the paper's p_N."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from unseen.arrays import Floats, Ints
+from unseen.errors import InputError
+from unseen.sequences.processes import laws
+from unseen.sequences.processes.chains import MarkovChain
+from unseen.sequences.protocols import CursorModel, Process, laws_along, open_cursor, prompt_law
+from unseen.sequences.sampling import sample_sequences
+
+
+class Mixture(CursorModel):
+    """Each sequence comes whole from one of `tasks`. The law is the Bayes predictor, equation (2).
+
+    The prompt is as long as the tasks' longest; the others fill it with their own first tokens.
+    """
+
+    def __init__(self, tasks: Sequence[Process], weights: ArrayLike | None = None) -> None:
+        sizes = sorted({task.vocabulary for task in tasks})
+        if len(sizes) != 1:
+            raise InputError(
+                f"The mixture's tasks have {sizes or 'no'} tokens. Give it one task or more, all "
+                "on the same tokens."
+            )
+        self.tasks, self.vocabulary = tuple(tasks), sizes[0]
+        self.prompt_length = max(task.prompt_length for task in tasks)
+        equal = np.full(len(tasks), 1 / len(tasks))
+        self.weights = laws.checked_law(
+            "weights", equal if weights is None else weights, len(tasks)
+        )
+
+    def draw(self, count: int, rng: np.random.Generator) -> list[Process]:
+        """`count` independent tasks."""
+        return [self.tasks[index] for index in rng.choice(len(self.tasks), count, p=self.weights)]
+
+    def sample_prompts(self, count: int, rng: np.random.Generator) -> Ints:
+        """`count` independent prompts."""
+        return sample_tasks(self.draw(count, rng), self.prompt_length, rng)
+
+    def prompt_law(self) -> tuple[Ints, Floats]:
+        """Every prompt of positive probability, and those probabilities."""
+        found = np.concatenate([_longer_prompts(task, self.prompt_length) for task in self.tasks])
+        prompts = np.unique(found, axis=0) if self.prompt_length else found[:1]
+        chances = np.exp(self._log_joint(prompts)).sum(axis=1)
+        return prompts[chances > 0], chances[chances > 0]
+
+    def cursor(self, contexts: Ints) -> "_Posterior":
+        """A posterior over the tasks for each row, kept in log space."""
+        head = contexts[:, : self.prompt_length]
+        if self._tables is None:
+            tasks: _Tasks = _EachTask(self.tasks, head)
+        else:
+            tasks = _StackedChains(self._tables, self.tasks[0], head)
+        cursor = _Posterior(self._log_joint(head), tasks)
+        for tokens in contexts.T[self.prompt_length :]:
+            cursor.advance(tokens)
+        return cursor
+
+    @cached_property
+    def _tables(self) -> Floats | None:
+        """Context × token × task, if the tasks are chains of one order."""
+        chains = [task for task in self.tasks if isinstance(task, MarkovChain)]
+        alike = len(chains) == len(self.tasks) and len({chain.order for chain in chains}) == 1
+        return np.stack([chain.laws for chain in chains], axis=2) if alike else None
+
+    def _log_joint(self, prompts: Ints) -> Floats:
+        chances = np.column_stack([_prompt_chances(task, prompts) for task in self.tasks])
+        with np.errstate(divide="ignore"):
+            return np.log(chances) + np.log(self.weights)
+
+
+def sample_tasks(tasks: Sequence[Process], width: int, rng: np.random.Generator) -> Ints:
+    """One row of `width` tokens from each task, prompt included."""
+    sequences = np.empty((len(tasks), width), np.int64)
+    for task, rows in rows_by_task(tasks):
+        length = max(width - task.prompt_length, 1)
+        sequences[rows] = sample_sequences(task, len(rows), length, rng)[:, :width]
+    return sequences
+
+
+def rows_by_task(tasks: Sequence[Process]) -> list[tuple[Process, list[int]]]:
+    """Each distinct task, with the places where it stands."""
+    groups: dict[int, tuple[Process, list[int]]] = {}
+    for row, task in enumerate(tasks):
+        groups.setdefault(id(task), (task, []))[1].append(row)
+    return list(groups.values())
+
+
+def _known_prompt_law(task: Process) -> tuple[Ints, Floats]:
+    if (found := prompt_law(task)) is None:
+        raise InputError(
+            f"{type(task).__name__} is in a mixture, which weighs tasks by their prompts. Give it "
+            "a method prompt_law() that returns every prompt and its probability."
+        )
+    return found
+
+
+def _longer_prompts(task: Process, width: int) -> Ints:
+    prompts, tokens = _known_prompt_law(task)[0], np.arange(task.vocabulary)
+    while prompts.shape[1] < width:
+        repeated = np.repeat(prompts, len(tokens), axis=0)
+        prompts = np.column_stack([repeated, np.tile(tokens, len(prompts))])
+    return prompts
+
+
+def _prompt_chances(task: Process, prompts: Ints) -> Floats:
+    """The chance that the task begins with each row."""
+    own = task.prompt_length
+    if isinstance(task, MarkovChain):
+        chances = task.initial[task.states_after(prompts[:, :own])]
+    else:
+        known, law = _known_prompt_law(task)
+        chances = (prompts[:, None, :own] == known).all(axis=2) @ law
+    if prompts.shape[1] > own:
+        steps = np.take_along_axis(laws_along(task, prompts, own), prompts[:, own:, None], axis=2)
+        chances = chances * steps.prod(axis=(1, 2))
+    return chances
+
+
+class _EachTask:
+    """The laws of any tasks, as row × token × task. It is the slow twin of `_StackedChains`."""
+
+    def __init__(self, tasks: Sequence[Process], prompts: Ints) -> None:
+        self._cursors = [open_cursor(task, prompts) for task in tasks]
+
+    def laws(self) -> Floats:
+        return np.stack([cursor.law() for cursor in self._cursors], axis=2)
+
+    def advance(self, tokens: Ints) -> None:
+        for cursor in self._cursors:
+            cursor.advance(tokens)
+
+
+class _StackedChains:
+    def __init__(self, tables: Floats, chain: Process, prompts: Ints) -> None:
+        assert isinstance(chain, MarkovChain)
+        self._tables, self._successors = tables, chain.successors
+        self._states = chain.states_after(prompts)
+
+    def laws(self) -> Floats:
+        return self._tables[self._states]
+
+    def advance(self, tokens: Ints) -> None:
+        self._states = self._successors[self._states, tokens]
+
+
+_Tasks = _EachTask | _StackedChains
+
+
+class _Posterior:
+    """Where every task finds a prompt or a token impossible, it leaves the weights as they were."""
+
+    def __init__(self, log_joint: Floats, tasks: _Tasks) -> None:
+        self._tasks, self._laws = tasks, tasks.laws()
+        self._log_weights = np.zeros_like(log_joint)
+        self._update(log_joint)
+
+    def law(self) -> Floats:
+        law = (self._laws @ np.exp(self._log_weights)[:, :, None])[:, :, 0]
+        return law / law.sum(axis=1, keepdims=True)
+
+    def advance(self, tokens: Ints) -> None:
+        with np.errstate(divide="ignore"):
+            self._update(np.log(self._laws[np.arange(len(tokens)), tokens]))
+        self._tasks.advance(tokens)
+        self._laws = self._tasks.laws()
+
+    def _update(self, log_likelihoods: Floats) -> None:
+        joint = self._log_weights + log_likelihoods
+        best = joint.max(axis=1, keepdims=True)
+        np.subtract(joint, best, out=self._log_weights, where=np.isfinite(best))

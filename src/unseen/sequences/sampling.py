@@ -1,0 +1,106 @@
+"""Draw sequences from a process."""
+
+from bisect import bisect_right
+from math import isqrt
+
+import numpy as np
+
+from unseen.arrays import Floats, Ints
+from unseen.errors import InputError
+from unseen.sequences.automata import Automaton
+from unseen.sequences.protocols import Cursor, Process, open_cursor
+
+# An automaton's draws are integers of this many bits, so one search finds a state's token.
+_BITS = 44
+# With this many rows, NumPy's cost for each call no longer matters.
+_WIDE = 2048
+_MOST_PASSES = 6
+
+
+def sample_sequences(process: Process, count: int, length: int, rng: np.random.Generator) -> Ints:
+    """`count` rows, each a prompt and then `length` tokens."""
+    return continue_prompts(process, draw_prompts(process, count, rng), length, rng)
+
+
+def draw_prompts(process: Process, count: int, rng: np.random.Generator) -> Ints:
+    """The process's prompts, checked, as it may be a user's class."""
+    prompts, shape = np.asarray(process.sample_prompts(count, rng)), (count, process.prompt_length)
+    if prompts.shape != shape or not np.isin(prompts, np.arange(process.vocabulary)).all():
+        raise InputError(
+            f"{type(process).__name__}.sample_prompts returned shape {prompts.shape}. Return "
+            f"{shape}, filled with whole numbers from 0 to {process.vocabulary - 1}."
+        )
+    return prompts.astype(np.int64)
+
+
+def continue_prompts(
+    process: Process, prompts: Ints, length: int, rng: np.random.Generator
+) -> Ints:
+    """Each row of `prompts`, followed by `length` new tokens."""
+    if isinstance(process, Automaton):
+        draws = rng.integers(1 << _BITS, size=(len(prompts), length))
+        tokens = walk(process, process.states_after(prompts), draws)
+    else:
+        tokens = run_cursor(open_cursor(process, prompts), length, rng)
+    return np.concatenate([prompts, tokens], axis=1)
+
+
+def run_cursor(cursor: Cursor, length: int, rng: np.random.Generator) -> Ints:
+    """`length` tokens for each of the cursor's contexts."""
+    tokens = [draw_tokens(cursor.law(), rng)]
+    while len(tokens) < length:
+        cursor.advance(tokens[-1])
+        tokens.append(draw_tokens(cursor.law(), rng))
+    return np.column_stack(tokens)
+
+
+def draw_tokens(weights: Floats, rng: np.random.Generator) -> Ints:
+    """One token for each row, in proportion to its weights."""
+    totals = weights.cumsum(axis=1)
+    levels = rng.random((len(weights), 1)) * totals[:, -1:]
+    return (totals[:, :-1] <= levels).sum(axis=1)
+
+
+def walk(automaton: Automaton, states: Ints, draws: Ints) -> Ints:
+    """The tokens that `draws` select, from each state.
+
+    A few long rows are cut into blocks that run side by side from guessed states. Blocks whose
+    guess was wrong run again; paths with the same draws soon merge, so a few passes settle all.
+    """
+    count, length = draws.shape
+    blocks = min(-(-_WIDE // count), isqrt(length) // 8 + 1)
+    width = -(-length // blocks)
+    padded = np.pad(draws, [(0, 0), (0, blocks * width - length)]).reshape(-1, width)
+    thresholds, successors = _thresholds(automaton), automaton.successors.ravel()
+    starts, stale = np.repeat(states, blocks), np.arange(count * blocks)
+    edges, ends = np.empty_like(padded), np.empty_like(starts)
+    for _ in range(_MOST_PASSES):
+        current, columns = starts[stale], padded[stale].T.copy()
+        for column in columns:
+            column[:] = thresholds.searchsorted(column | current << _BITS, "right")
+            current = successors[column]
+        edges[stale], ends[stale] = columns.T, current
+        wanted = np.column_stack([states, ends.reshape(count, blocks)[:, :-1]]).ravel()
+        stale, starts = np.flatnonzero(wanted != starts), wanted
+        if not len(stale):
+            return edges.reshape(count, -1)[:, :length] % automaton.vocabulary
+    return walk_plainly(automaton, states, draws)
+
+
+def walk_plainly(automaton: Automaton, states: Ints, draws: Ints) -> Ints:
+    """The slow twin of `walk`, which also serves chains whose paths never merge."""
+    thresholds, successors = _thresholds(automaton).tolist(), automaton.successors.ravel().tolist()
+    edges = np.empty_like(draws)
+    for row, state in enumerate(states.tolist()):
+        path = draws[row].tolist()
+        for step, draw in enumerate(path):
+            path[step] = edge = bisect_right(thresholds, draw | state << _BITS)
+            state = successors[edge]
+        edges[row] = path
+    return edges % automaton.vocabulary
+
+
+def _thresholds(automaton: Automaton) -> Ints:
+    totals = automaton.laws.cumsum(axis=1)
+    levels = np.rint(totals / totals[:, -1:] * (1 << _BITS)).astype(np.int64)
+    return (levels + (np.arange(len(levels)) << _BITS)[:, None]).ravel()
