@@ -1,0 +1,142 @@
+"""The Bayes predictors of §4: p_N knows the N training tasks, and p_∞ only their prior."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from unseen.arrays import Floats, Ints, pieces
+from unseen.sequences.divergences import divergence
+from unseen.sequences.losses import SAMPLES, divergence_interval, mean_loss
+from unseen.sequences.processes import DirichletChains, Mixture
+from unseen.sequences.processes.mixture import rows_by_task, sample_tasks
+from unseen.sequences.protocols import Predictor, Process, laws_along
+from unseen.stats.intervals import Estimate, mean_interval
+
+# A prior over tasks. Its own next-token law is p_∞.
+Family: TypeAlias = Mixture | DirichletChains
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One figure for p_N, and one for p_∞."""
+
+    finite: Estimate
+    prior: Estimate
+
+
+@dataclass(frozen=True)
+class Placement:
+    """KL from each Bayes predictor to a model, along the training tasks and along new ones."""
+
+    own_tasks: Pair
+    new_tasks: Pair
+
+
+@dataclass(frozen=True)
+class Predictors:
+    """The KL from the true task to each predictor, in nats a token.
+
+    `lead` is how much less p_N loses on its own tasks. `gap` is KL(p_∞ ‖ p_N) on new ones.
+    """
+
+    own_tasks: Pair
+    new_tasks: Pair
+    lead: Estimate
+    gap: Estimate
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    """Appendix K for a finite prior: KL(p_∞ ‖ p_N) with ½ added to each task's count, and its bound."""
+
+    gap: Estimate
+    bound: float
+
+
+def finite_predictor(tasks: Sequence[Process]) -> Mixture:
+    """p_N: the posterior mean over `tasks`."""
+    groups = rows_by_task(tasks)
+    return Mixture([task for task, _ in groups], [len(rows) / len(tasks) for _, rows in groups])
+
+
+def place(
+    model: Predictor,
+    family: Family,
+    tasks: Sequence[Process],
+    length: int,
+    *,
+    samples: int = SAMPLES,
+    seed: int | np.random.Generator = 0,
+) -> Placement:
+    """Where a model that was trained on `tasks` lies between p_N and p_∞."""
+    rng, finite, start = np.random.default_rng(seed), finite_predictor(tasks), family.prompt_length
+    pairs = []
+    for source in (finite, family):
+        sequences = sample_tasks(source.draw(samples, rng), start + length, rng)
+        pairs.append(Pair(*(mean_loss(each, model, sequences, start) for each in (finite, family))))
+    return Placement(*pairs)
+
+
+def compare_predictors(
+    family: Family, tasks: Sequence[Process], length: int, samples: int, rng: np.random.Generator
+) -> Predictors:
+    """p_N against p_∞ for these training tasks, over `samples` new sequences of each kind."""
+    own, new = (
+        losses[:, :, 0] for losses in predictor_losses(family, tasks, [length], samples, rng)
+    )
+    return Predictors(
+        own_tasks=Pair(*map(divergence_interval, own[:2])),
+        new_tasks=Pair(*map(divergence_interval, new[:2])),
+        lead=mean_interval(lead(own)),
+        gap=divergence_interval(new[2]),
+    )
+
+
+def predictor_losses(
+    family: Family,
+    tasks: Sequence[Process],
+    lengths: Sequence[int],
+    samples: int,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats]:
+    """On own tasks and on new ones: KL task ‖ p_N, task ‖ p_∞ and p_∞ ‖ p_N, × sequence × length."""
+    finite, start, ends = finite_predictor(tasks), family.prompt_length, np.array(lengths)
+    found = np.empty((2, 3, samples, len(ends)))
+    for losses, source in zip(found, (finite, family), strict=True):
+        for rows in pieces(samples, ends.max() * family.vocabulary):
+            drawn = source.draw(len(losses[0, rows]), rng)
+            sequences = sample_tasks(drawn, start + ends.max(), rng)
+            true = task_laws(drawn, sequences, start)
+            known, prior = (laws_along(each, sequences, start) for each in (finite, family))
+            steps = [divergence(true, known), divergence(true, prior), divergence(prior, known)]
+            losses[:, rows] = np.cumsum(steps, axis=2)[:, :, ends - 1] / ends
+    return found[0], found[1]
+
+
+def lead(own_losses: Floats) -> Floats:
+    """How much less p_N loses than p_∞, from the first result of `predictor_losses`."""
+    return own_losses[1] - own_losses[0]
+
+
+def task_laws(tasks: Sequence[Process], sequences: Ints, start: int) -> Floats:
+    """The laws along each sequence under its own task."""
+    laws = np.empty((len(tasks), sequences.shape[1] - start, tasks[0].vocabulary))
+    for task, rows in rows_by_task(tasks):
+        laws[rows] = laws_along(task, sequences[rows], start)
+    return laws
+
+
+def smoothed_gap(
+    family: Mixture, tasks: Sequence[Process], length: int, samples: int, rng: np.random.Generator
+) -> Smoothing:
+    """The loss of the smoothed p_N against p_∞, which is at most KL(prior ‖ its weights)/T."""
+    drawn = {id(task): len(rows) for task, rows in rows_by_task(tasks)}
+    counts = np.array([drawn.get(id(task), 0) + 0.5 for task in family.tasks])
+    smoothed, start = Mixture(family.tasks, counts / counts.sum()), family.prompt_length
+    sequences = sample_tasks(family.draw(samples, rng), start + length, rng)
+    return Smoothing(
+        gap=mean_loss(family, smoothed, sequences, start),
+        bound=float(divergence(family.weights, smoothed.weights)) / length,
+    )
