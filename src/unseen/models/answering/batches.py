@@ -1,0 +1,66 @@
+"""Run a model over many inputs, in batches that need no padding."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import torch
+
+from unseen.errors import InputError, LimitError
+from unseen.models.loading import Pretrained
+
+_log = logging.getLogger(__name__)
+_NO_LIMIT = 10**9  # tokenizers say "no limit" with a far larger number
+
+Tokens = tuple[int, ...]
+Item = TypeVar("Item", bound=Hashable)
+Output = TypeVar("Output")
+
+
+def token_limit(pretrained: Pretrained) -> int:
+    """The most tokens that the model takes, by its own account or by its tokenizer's."""
+    positions = getattr(pretrained.model.config.get_text_config(), "max_position_embeddings", None)
+    limits = (positions, pretrained.tokenizer.model_max_length, _NO_LIMIT)
+    return int(min(limit for limit in limits if limit and limit > 0))
+
+
+def in_batches(
+    items: Iterable[Item],
+    shape: Callable[[Item], Hashable],
+    run: Callable[[list[Item]], Sequence[Output]],
+    batch_size: int,
+) -> dict[Item, Output]:
+    """The output for each distinct item. A batch holds items of one shape.
+
+    Without padding, no answer can depend on the padding side or on a model's care with masks.
+    """
+    groups = defaultdict(list)
+    distinct = dict.fromkeys(items)
+    for item in distinct:
+        groups[shape(item)].append(item)
+    outputs: dict[Item, Output] = {}
+    for group in groups.values():
+        for start in range(0, len(group), batch_size):
+            _log.info("Running the model: %s of %s", f"{len(outputs):,}", f"{len(distinct):,}")
+            batch = group[start : start + batch_size]
+            try:
+                with torch.inference_mode():
+                    outputs.update(zip(batch, run(batch), strict=True))
+            except torch.cuda.OutOfMemoryError:
+                raise LimitError(
+                    "The GPU ran out of memory. Lower --batch-size, or pass --dtype bfloat16."
+                ) from None
+    return outputs
+
+
+def tensor(rows: Iterable[Tokens], model: Any) -> torch.Tensor:
+    """Equally long rows of tokens, on the model's device."""
+    return torch.tensor(list(rows), dtype=torch.long, device=model.device)
+
+
+def checked(logits: torch.Tensor) -> torch.Tensor:
+    """The logits in single precision or more, unless any is not a number."""
+    if logits.isnan().any():
+        raise InputError("The model's output is not a number. Pass --dtype float32.")
+    return logits.to(torch.promote_types(logits.dtype, torch.float32))

@@ -1,0 +1,62 @@
+"""The result of `probe` for the terminal."""
+
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from unseen.report import probe_phrases as phrases
+from unseen.report.formats import plain
+from unseen.report.terminal import figure_table, labelled, note_lines
+from unseen.symbols.probing.results import Flip, ProbeResult
+from unseen.words import counted
+
+_SHOWN_DRIVERS, _SHOWN_EXAMPLES = 10, 2
+
+
+def render_probe(result: ProbeResult) -> RenderableType:
+    """The finding, its figures, the symbols behind it and examples; or what was exported."""
+    if result.flip_rate is None:
+        return _export(result)
+    return Group(
+        Text(phrases.headline(result), "bold"),
+        Text(),
+        labelled(phrases.figure_lines(result)),
+        *_drivers(result),
+        *_examples(result),
+        Text(),
+        *note_lines(phrases.notes(result)),
+    )
+
+
+def _export(result: ProbeResult) -> RenderableType:
+    return Group(
+        Text(f"Wrote {counted(result.prompts, 'prompt')}.", "bold"),
+        Text(),
+        labelled(phrases.design_lines(result)),
+        *note_lines(n for n in phrases.notes(result) if n != result.notes["flip_rate"]),
+        Text(
+            "\nGive the model each row's text, and save a table with the columns id and "
+            "prediction. Then run this command again, with --predictions FILE in place of --export."
+        ),
+    )
+
+
+def _drivers(result: ProbeResult) -> Iterator[RenderableType]:
+    if listed := result.drivers or result.suspects:
+        table = figure_table(*phrases.DRIVER_HEADINGS, wrapped=(0, 1))
+        for driver in listed[:_SHOWN_DRIVERS]:
+            table.add_row(*map(Text, phrases.driver_cells(driver)))
+        yield from (Text(f"\n{phrases.driver_caption(result)}"), table)
+        if listed[_SHOWN_DRIVERS:]:
+            yield Text(f"and {len(listed) - _SHOWN_DRIVERS:,} more, listed by --json.")
+
+
+def _examples(result: ProbeResult) -> Iterator[RenderableType]:
+    flips: dict[int, Flip] = {}
+    for flip in (*(f for driver in result.drivers for f in driver.examples[:1]), *result.examples):
+        flips.setdefault(flip.row, flip)
+    for flip in list(flips.values())[:_SHOWN_EXAMPLES]:
+        before, after = (flip.text, flip.answer), (flip.renamed_text, flip.renamed_answer)
+        lines = (f"{plain(text, 300)} → {plain(answer, 80)}" for text, answer in (before, after))
+        yield from (Text(), labelled(zip((f"Row {flip.row:,}", "Renamed"), lines, strict=True)))
