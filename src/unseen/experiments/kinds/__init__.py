@@ -1,7 +1,8 @@
 """The kinds of run. A new kind is one subclass of `Run` and one entry here."""
 
+from unseen.experiments.kinds.diversity import DiversityRun
 from unseen.experiments.kinds.frozen import FrozenRun
 from unseen.experiments.kinds.run import Run
 from unseen.experiments.kinds.symbols import SymbolRun
 
-KINDS: dict[str, type[Run]] = {"symbols": SymbolRun, "frozen": FrozenRun}
+KINDS: dict[str, type[Run]] = {"symbols": SymbolRun, "frozen": FrozenRun, "diversity": DiversityRun}

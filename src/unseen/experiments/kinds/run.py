@@ -4,7 +4,6 @@ import hashlib
 import json
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeAlias
 
@@ -44,7 +43,7 @@ class Work:
 
 
 class Run(Spec):
-    """One cell of a grid. `document` is the content of its task or process, which travels with it."""
+    """One cell of a grid. `document` is its task or process in full, which travels with it."""
 
     experiment: str
     seed: Annotated[int, Field(ge=0, le=10**18), _NUMERIC] = 0
@@ -55,7 +54,7 @@ class Run(Spec):
         """Every setting, with its default where the grid gave none."""
         return self.model_dump(exclude={"document"})
 
-    @cached_property
+    @property
     def key(self) -> str:
         """The hash under which the run is cached."""
         return digest([METHOD_VERSION, self.model_dump()])[:24]

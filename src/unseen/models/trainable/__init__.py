@@ -1,1 +1,17 @@
-"""The papers' transformers, their training loops and their checkpoints."""
+"""The papers' transformers, their training loops and their checkpoints. It imports torch."""
+
+from unseen.models.trainable.causal import CausalTransformer, TransformerLearner
+from unseen.models.trainable.checkpoints import load_checkpoint, save_checkpoint
+from unseen.models.trainable.encoder import Encoder
+from unseen.models.trainable.frozen import FrozenTransformer
+from unseen.models.trainable.gpt2 import GPT2
+
+__all__ = [
+    "GPT2",
+    "CausalTransformer",
+    "Encoder",
+    "FrozenTransformer",
+    "TransformerLearner",
+    "load_checkpoint",
+    "save_checkpoint",
+]

@@ -13,6 +13,7 @@ from unseen.io.paths import FilePath
 from unseen.io.specs import Spec, validate
 from unseen.io.writing import check_outputs, write_files
 from unseen.models.devices import choose_device
+from unseen.models.trainable.causal import CausalTransformer
 from unseen.models.trainable.encoder import Encoder
 from unseen.models.trainable.frozen import FrozenTransformer
 from unseen.models.trainable.gpt2 import GPT2
@@ -20,7 +21,7 @@ from unseen.models.trainable.network import Network
 
 FORMAT_VERSION = 1
 _NETWORKS: dict[str, type[Network]] = {
-    network.__name__: network for network in (Encoder, FrozenTransformer, GPT2)
+    network.__name__: network for network in (CausalTransformer, Encoder, FrozenTransformer, GPT2)
 }
 _ADVICE = "Pass a file that `unseen sweep --checkpoints` or `save_checkpoint` wrote."
 
@@ -50,7 +51,7 @@ def load_checkpoint(path: FilePath, device: str | None = "cpu") -> Network:
     try:
         with safe_open(Path(path), "pt") as file:
             document: Any = dict(json.loads((file.metadata() or {})["unseen"]))
-            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            weights = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
     except KeyError:
         raise InputError(f"{path} holds weights, but no recipe for a network. {_ADVICE}") from None
     except (OSError, SafetensorError, ValueError, TypeError) as error:

@@ -53,7 +53,7 @@ class FrozenTransformer(Network):
         z = self.embedding[tokens] + recipe["gamma"] * self.positions[places]
 
         cls = self.embedding[-1] + recipe["gamma"] * self.positions[-1]
-        asked = torch.einsum("hk,hkd->hd", self.query @ cls, self.key) + recipe["kq"] * cls
+        asked = torch.einsum("hk,hkd->hd", self.key @ cls, self.query) + recipe["kq"] * cls
         logits = recipe["beta"] * (asked @ z.mT) / (width * math.sqrt(head_width))
         hidden = ~nn.functional.pad(real, (0, 1), value=True)[:, None]
         mixed = logits.masked_fill(hidden, -math.inf).softmax(-1) @ z
