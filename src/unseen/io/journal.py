@@ -1,0 +1,65 @@
+"""A file that grows by whole lines, so that a stopped run keeps what it had finished."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from unseen.errors import InputError
+
+_STEP = 1 << 16
+
+
+def open_journal(path: Path, opening: str) -> bool:
+    """Check that `path` can be added to, and say whether it holds any lines.
+
+    Each line starts with `opening`. A file that starts otherwise is refused and left as it is. A
+    last line that a crash cut short is removed.
+    """
+    expected = opening.encode()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch()
+            path.unlink()
+            return False
+        with path.open("r+b") as file:
+            if not expected.startswith(file.read(len(expected))):
+                raise InputError(
+                    f"{path} exists and is not a file that this command writes. Choose another "
+                    "name, or delete it."
+                )
+            end = file.seek(0, os.SEEK_END)
+            while end:
+                start = file.seek(max(0, end - _STEP))
+                found = file.read(end - start).rfind(b"\n")
+                end = start + found + 1
+                if found >= 0:
+                    break
+            file.truncate(end)
+            return end > 0
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def append_lines(path: Path, lines: Iterable[str]) -> None:
+    """Add all of the lines or, on an error or Ctrl-C, none."""
+    content = memoryview("".join(f"{line}\n" for line in lines).encode())
+    try:
+        with path.open("ab", buffering=0) as file:
+            end = file.seek(0, os.SEEK_END)
+            try:
+                while content:
+                    content = content[file.write(content) :]
+                os.fsync(file.fileno())
+            except BaseException:
+                file.truncate(end)
+                raise
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def _unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(
+        f"{path} cannot be added to: {error.strerror}. Free some space or choose another folder; "
+        "the same command then goes on from the lines that were saved."
+    )

@@ -1,0 +1,1 @@
+"""Scoring text and comparing scores. Models are reached through `protocols`, without torch."""

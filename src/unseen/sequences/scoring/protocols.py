@@ -1,0 +1,73 @@
+"""What scoring needs of a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from unseen.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class TokenValues:
+    """A number in nats for each token of a text, and the character at which each token ends.
+
+    Without `ends`, the tokens are taken to be spread evenly through the text.
+    """
+
+    nats: Floats
+    ends: Ints | None = None
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a score depends on besides the text. None stands where a function does not tell.
+
+    `weights` and `tokenizer` are fingerprints.
+    """
+
+    model: str
+    weights: str | None = None
+    tokenizer: str | None = None
+    window: int | None = None
+    stride: int | None = None
+
+
+class Scorer(Protocol):
+    """Gives one or more series of values for each text: a model's losses, or two models'."""
+
+    @property
+    def appetite(self) -> int:
+        """About how many characters it wants at a time."""
+
+    def __call__(self, texts: Sequence[str]) -> Sequence[Sequence[TokenValues]]:
+        """For each text, each series."""
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A text's tokens after one start token, and the character at which each of its own ends."""
+
+    tokens: Ints
+    ends: Ints | None
+
+
+@dataclass(frozen=True)
+class Window:
+    """A run of tokens. The model reads all but the last, and the last `scored` are scored."""
+
+    tokens: Ints
+    scored: int
+
+
+class WindowModel(Protocol):
+    """A model that reads a limited number of tokens at a time."""
+
+    @property
+    def series(self) -> int:
+        """How many values it gives for a token."""
+
+    def encode(self, texts: Sequence[str]) -> list[Encoded]:
+        """The tokens of each text."""
+
+    def measure(self, windows: Sequence[Window]) -> Floats:
+        """A row for each series, with a column for each scored token of each window in turn."""

@@ -1,0 +1,133 @@
+"""Per-document scores in a file: JSON Lines, in which each line stands alone."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from unseen.errors import InputError
+from unseen.io.journal import append_lines, open_journal
+from unseen.io.streaming import table_pieces
+from unseen.sequences.scoring.documents import Document
+from unseen.sequences.scoring.protocols import Setup
+from unseen.sequences.scoring.rows import Row, nested, rows_of
+from unseen.sequences.scoring.tallies import BYTES, NATS, WORDS, Tally
+
+FAMILY = "unseen-scores/"
+FORMAT = f"{FAMILY}1"
+_TOTALS = ("bytes", "words", "tokens", "nats")
+_LARGEST = 1e100
+
+
+@dataclass(frozen=True)
+class Saved:
+    """One line. `cluster_by` is the field by which the run that wrote it was clustered."""
+
+    setup: Setup
+    name: str
+    digest: str
+    fields: Mapping[str, str]
+    cluster_by: str | None
+    tally: Tally
+
+    @property
+    def key(self) -> str:
+        """What the same document has in another file."""
+        return self.digest
+
+
+class ScoreFile:
+    """The file of a run. It is checked when this is made, before any long work."""
+
+    def __init__(self, path: Path) -> None:
+        if path.suffix.lower() != ".jsonl":
+            raise InputError(f"Scores are saved as JSON Lines. End {path} in .jsonl.")
+        self.path = path
+        self._has_lines = open_journal(path, f'{{"format": "{FAMILY}')
+
+    def resume(
+        self, setup: Setup, documents: Iterator[Document]
+    ) -> Iterator[tuple[Document, Tally]]:
+        """Take from `documents` those that are already saved."""
+        if not self._has_lines:
+            return
+        lines = map(read_saved, rows_of(table_pieces(self.path, row_a_line=True)))
+        for saved, document in zip(lines, documents, strict=False):
+            # Where there is a fingerprint, the model may have moved or go by another name.
+            was = replace(saved.setup, model=setup.model) if setup.weights else saved.setup
+            if changed := [key for key, value in asdict(was).items() if value != vars(setup)[key]]:
+                raise self.mismatch(f"with other settings ({', '.join(changed)})")
+            if saved.digest != document.digest:
+                raise self.mismatch(f"on another text (document {document.name} differs)")
+            yield document, saved.tally
+
+    def mismatch(self, how: str) -> InputError:
+        """The error for a file that this run cannot go on from."""
+        return InputError(
+            f"{self.path} holds scores made {how}. Pass another name to --save, or delete it."
+        )
+
+    def append(
+        self, setup: Setup, cluster_by: str | None, scored: Iterable[tuple[Document, Tally]]
+    ) -> None:
+        """Save more documents."""
+        append_lines(self.path, (_line(setup, cluster_by, *pair) for pair in scored))
+
+
+def _line(setup: Setup, cluster_by: str | None, document: Document, tally: Tally) -> str:
+    totals = [*map(int, tally.totals[:NATS]), float(tally.totals[NATS])]
+    return json.dumps(
+        {
+            "format": FORMAT,
+            "id": document.name,
+            **dict(zip(_TOTALS, totals, strict=True)),
+            "squares": tally.squares,
+            "hash": document.digest,
+            **asdict(setup),
+            "cluster_by": cluster_by,
+            "fields": document.fields,
+            "blocks": None if tally.blocks is None else tally.blocks.tolist(),
+        }
+    )
+
+
+def read_saved(row: Row) -> Saved:
+    """A line of a score file."""
+    cells = row.cells
+    if cells.get("format") != FORMAT:
+        raise InputError(
+            f"{row.place} has the format {cells.get('format', '')[:40]!r}, and this version of "
+            f"unseen reads {FORMAT!r}. Upgrade unseen, or score the text again."
+        )
+    try:
+        sizes = [int(float(cells[key])) if cells.get(key) else None for key in ("window", "stride")]
+        setup = Setup(
+            cells["model"], cells.get("weights") or None, cells.get("tokenizer") or None, *sizes
+        )
+        name, digest, tally = cells["id"], cells["hash"], _tally(cells)
+        if not digest:
+            raise KeyError("hash")
+    except (KeyError, ValueError, TypeError, OverflowError, RecursionError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{row.place} is damaged ({cause}). Score the text again.") from None
+    return Saved(
+        setup, name, digest, nested(cells, "fields"), cells.get("cluster_by") or None, tally
+    )
+
+
+def _tally(cells: Mapping[str, str]) -> Tally:
+    numbers = np.array([float(cells[key]) for key in (*_TOTALS, "squares")])
+    totals, counts = numbers[:-1], numbers[:NATS]
+    in_range = ((numbers >= 0) & (numbers < _LARGEST)).all() and totals[[BYTES, WORDS]].all()
+    if not in_range or (counts % 1).any():
+        raise ValueError("a count or a loss is out of range")
+    blocks = np.array(json.loads(cells["blocks"]), float) if cells.get("blocks") else None
+    if blocks is not None and not (
+        blocks.shape[1:] == totals.shape
+        and ((blocks >= 0) & (blocks < _LARGEST)).all()
+        and np.allclose(blocks.sum(axis=0), totals)
+    ):
+        raise ValueError("its blocks do not add up to its totals")
+    return Tally(totals, float(numbers[-1]), blocks)
