@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from unseen.experiments.kinds.run import Run
+from unseen.experiments.kinds.run import Run, digest
 
 # Rough figures for one core of an AMD EPYC, from the laptop presets.
 _FLOP_PER_SECOND = 3e10
@@ -22,7 +22,9 @@ class Cost:
 
 def estimate(runs: Sequence[Run]) -> Cost:
     """The cost of doing these runs."""
-    works = [run.work() for run in runs]
+    cells = [digest(run.model_dump(exclude={"seed"})) for run in runs]  # seeds all cost the same
+    by_cell = {cell: run.work() for cell, run in dict(zip(cells, runs, strict=True)).items()}
+    works = [by_cell[cell] for cell in cells]
     flop, calls = float(sum(w.flop for w in works)), sum(w.layer_calls for w in works)
     overhead = calls * _SECONDS_PER_LAYER_CALL + len(runs) * _SECONDS_PER_RUN
     return Cost(len(runs), flop, flop / _FLOP_PER_SECOND + overhead)

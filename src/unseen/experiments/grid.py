@@ -16,7 +16,7 @@ from unseen.errors import InputError, LimitError
 from unseen.experiments.claims import Claim
 from unseen.experiments.curves import Plot, chart, default_plots
 from unseen.experiments.kinds import KINDS
-from unseen.experiments.kinds.run import Run
+from unseen.experiments.kinds.run import Run, Value
 from unseen.experiments.table import row_of
 from unseen.experiments.worker import Outcome
 from unseen.io.decoding import decode, read_bytes
@@ -56,9 +56,18 @@ class Sweep:
     plots: tuple[Plot, ...]
     inputs: tuple[Path, ...]
 
+    @property
+    def axes(self) -> dict[str, tuple[Value, ...]]:
+        """The values that each setting takes."""
+        found: dict[str, dict[Value, None]] = {}
+        for run in self.runs:
+            for name, value in run.settings.items():
+                found.setdefault(name, {})[value] = None
+        return {name: tuple(values) for name, values in found.items()}
+
 
 def load_sweep(source: SweepSource, size: str = "laptop", seed: int = 0) -> Sweep:
-    """Read a sweep and check all of it, before anything is trained. `seed` is added to its seeds."""
+    """Read a sweep and check all of it before any training. `seed` is added to its seeds."""
     name, path, document = _read(source)
     file = validate(_File, document, name, FORMAT_VERSION, _ADVICE)
     if size not in ("laptop", "paper"):

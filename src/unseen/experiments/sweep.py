@@ -18,7 +18,7 @@ from unseen.experiments.cluster import connect
 from unseen.experiments.cost import Cost, estimate
 from unseen.experiments.curves import Chart, chart
 from unseen.experiments.grid import SweepSource, load_sweep
-from unseen.experiments.kinds.run import Run
+from unseen.experiments.kinds.run import Run, Value
 from unseen.experiments.local import LocalProcesses
 from unseen.experiments.table import Row, row_of, table_bytes
 from unseen.experiments.worker import Outcome, greet, perform
@@ -45,8 +45,8 @@ class Failure:
 class SweepResult(Result):
     """The result of `unseen.sweep`. Each of its `runs` was `computed`, `cached` or has `failed`.
 
-    `estimate` is the cost of the runs that the cache lacked, and `cpu_seconds` what all the
-    finished runs took, now or earlier. `table` has a row for each run.
+    `grid` has the values that each setting takes. `estimate` is the cost of the runs that the cache
+    lacked, and `cpu_seconds` what all finished runs took. `table` has a row for each run.
     """
 
     sweep: str
@@ -57,6 +57,7 @@ class SweepResult(Result):
     computed: int
     cached: int
     failed: int
+    grid: Mapping[str, tuple[Value, ...]]
     estimate: Cost
     cpu_seconds: float
     claims: tuple[ClaimResult, ...]
@@ -135,6 +136,7 @@ def sweep(
         computed=len(done) - cached - len(failures),
         cached=cached,
         failed=len(failures),
+        grid=plan.axes,
         estimate=estimate(pending),
         cpu_seconds=sum(outcome.seconds for outcome in done.values()),
         claims=claims,

@@ -1,5 +1,7 @@
 """The settings that runs on a symbol task share."""
 
+import json
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -37,8 +39,7 @@ class TaskRun(Run):
             raise InputError(f"{self.task} has a [law] of its own. Remove it, or leave out skew.")
         check_rows("rows", self.rows)
         check_rows("test_rows", self.test_rows)
-        known, _ = populations(document, self.rows, self.alphabet, self.skew)
-        if len(known.task.labels.classes) < 2:
+        if _class_count(json.dumps(document), self.rows, self.alphabet, self.skew) < 2:
             raise InputError(f"{self.task} has one class only. Add a template with another label.")
         return self.model_copy(update={"document": document})
 
@@ -47,3 +48,9 @@ class TaskRun(Run):
         for_data, rest = self.random("rows", "alphabet", "skew").spawn(2)
         laws = populations(self.document, self.rows, self.alphabet, self.skew)
         return draw_parts(*laws, (self.rows, VALIDATION_ROWS, self.test_rows), for_data), rest
+
+
+@lru_cache(maxsize=4096)
+def _class_count(document: str, rows: int, alphabet: int | None, skew: float) -> int:
+    """Also refuses a task that cannot be drawn. Many cells of a grid differ only in their model."""
+    return len(populations(json.loads(document), rows, alphabet, skew)[0].task.labels.classes)

@@ -49,7 +49,7 @@ class Attention(nn.Module):
         return output
 
     def _by_head(self, x: Tensor) -> Tensor:
-        return x.unflatten(2, (self.shape.heads, -1)).transpose(1, 2)
+        return torch.unflatten(x, 2, (self.shape.heads, -1)).transpose(1, 2)
 
 
 class Block(nn.Module):

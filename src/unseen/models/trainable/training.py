@@ -101,7 +101,7 @@ def train_classifier(
 def evaluate(network: Network, data: Labelled) -> tuple[float, float]:
     """The mean loss and the accuracy."""
     loss, right = 0.0, 0
-    parts = (network.tensor(array).split(_ROWS_AT_ONCE) for array in data)
+    parts = (torch.split(network.tensor(array), _ROWS_AT_ONCE) for array in data)
     for rows, labels in zip(*parts, strict=True):
         logits = network(rows)
         loss += float(cross_entropy(logits, labels, reduction="sum"))
