@@ -11,7 +11,7 @@ from unseen.experiments.cost import estimate
 from unseen.experiments.grid import PRESETS, load_sweep
 from unseen.experiments.kinds import KINDS
 
-TASK = '[[templates]]\ntext = "{a} {b} {a}"\nlabel = "x"\n[[templates]]\ntext = "{a} {b}"\nlabel = "y"\n'
+TASK = 'templates = [{ text = "{a} {b} {a}", label = "x" }, { text = "{a} {b}", label = "y" }]'
 CLAIM = {"says": "So.", "measure": "test_accuracy", "above": 0.5}
 
 

@@ -25,7 +25,7 @@ def symbols_in(part):
 def test_the_three_parts_share_no_symbol_and_follow_the_task(task):
     data, _ = one(task=task, rows=60, alphabet=9, skew=1.5).draw()
     train, validation, test = map(symbols_in, (data.train, data.validation, data.test))
-    assert not (train & validation or train & test or validation & test)
+    assert len(train | validation | test) == len(train) + len(validation) + len(test)
     assert len(train) <= 9
     assert 90 < len(test) <= 100
     rule = {
@@ -138,3 +138,13 @@ def test_a_model_of_one_chain_is_placed_at_p_n():
     ).execute("cpu")
     assert measures["own_position"] < 0.1
     assert measures["own_finite_kl"] < 0.01 < measures["new_prior_kl"]
+
+
+def test_a_process_file_travels_with_its_run_and_gives_the_four_losses(tmp_path):
+    (tmp_path / "p.toml").write_text('kind = "markov"\ntransition = [[0.2, 0.8], [0.6, 0.4]]')
+    grid = {"process": str(tmp_path / "p.toml"), "width": 8, "depth": 1, "steps": 80, "length": 10}
+    few, many = (one(experiment="losses", sequences=count, **grid) for count in (1, 200))
+    (tmp_path / "p.toml").unlink()
+    overfitted, fitted = few.execute("cpu")[0], many.execute("cpu")[0]
+    assert overfitted["train"] < -0.2 < 0.2 < overfitted["in_sample"]
+    assert all(0 < fitted[name] < 0.01 for name in ("in_sample", "in_prompt", "out_of_sample"))

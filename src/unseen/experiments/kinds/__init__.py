@@ -2,7 +2,13 @@
 
 from unseen.experiments.kinds.diversity import DiversityRun
 from unseen.experiments.kinds.frozen import FrozenRun
+from unseen.experiments.kinds.losses import LossesRun
 from unseen.experiments.kinds.run import Run
 from unseen.experiments.kinds.symbols import SymbolRun
 
-KINDS: dict[str, type[Run]] = {"symbols": SymbolRun, "frozen": FrozenRun, "diversity": DiversityRun}
+KINDS: dict[str, type[Run]] = {
+    "symbols": SymbolRun,
+    "frozen": FrozenRun,
+    "losses": LossesRun,
+    "diversity": DiversityRun,
+}

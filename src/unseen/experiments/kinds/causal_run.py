@@ -1,8 +1,9 @@
 """The settings that runs of the causal transformer share."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
+from pydantic import Field
 
 from unseen.experiments.kinds.run import Count, Positive, Run, Work, layer_flop
 
@@ -23,7 +24,7 @@ class CausalRun(Run):
     steps: Count = 1000
     batch_tokens: Count = 512
     learning_rate: Positive = 5e-3
-    test_sequences: Count = 128
+    test_sequences: Annotated[Count, Field(ge=2)] = 128
 
     @property
     def batch(self) -> int:

@@ -124,5 +124,5 @@ def _check_tokens(rows: Ints, vocabulary: int) -> None:
     shaped = rows.ndim == 2 and len(rows) and rows.dtype.kind in "iu"
     if not shaped or ((rows < 0) | (rows >= vocabulary)).any():
         raise InputError(
-            f"These are not rows of tokens. Pass a 2-D array of integers from 0 to {vocabulary - 1}."
+            f"These are not rows of tokens. Pass a 2-D array of ints from 0 to {vocabulary - 1}."
         )
