@@ -96,6 +96,7 @@ def probe(
     reader = AnswerReader(dataset.labels, answers, label_map, extract)
     saved = None if predictions is None else read_table(predictions)
     opened = None if model is None else open_model(model, running)
+    inputs += opened.files if opened else ()
     ruler = open_ruler(tokenizer) if tokenizer else opened.ruler if opened else CHARACTERS
     repeats = opened is None or not opened.answerer.deterministic
     design = design_probe(
@@ -125,7 +126,8 @@ def probe(
     else:
         _write(files["export"], prompt_columns(design.variants))
         why = "The prompts were exported, so no model has answered yet."
-        return replace(result, notes={**notes, "flip_rate": why})
+        unset = [name for name, value in vars(result).items() if value is None]
+        return replace(result, notes=dict.fromkeys(unset, why) | notes)
     outcomes = Outcomes(dataset, given, reader)
     if "save" in files:
         _write(files["save"], answer_columns(outcomes))
@@ -140,13 +142,10 @@ def _check_settings(
             "Pass one of --model, --export and --predictions. For a model that runs elsewhere, "
             "--export the prompts, and then pass its answers as --predictions."
         )
-    for name, value, least in (
-        ("--copies", copies, 1),
-        ("--sample", sample, 1),
-        ("--seed", seed, 0),
-    ):
-        if value is not None:
-            settings.check_count(name, value, least=least)
+    settings.check_count("--seed", seed, least=0)
+    for name, count in (("--copies", copies), ("--sample", sample)):
+        if count is not None:
+            settings.check_count(name, count, least=1)
 
 
 def _checked_files(

@@ -99,7 +99,8 @@ def driver_cells(driver: Driver) -> tuple[str, ...]:
 
 def notes(result: ProbeResult) -> list[str]:
     """The notes that a reader needs."""
-    return [note for topic, note in result.notes.items() if topic not in _JSON_NOTES]
+    wanted = (note for topic, note in result.notes.items() if topic not in _JSON_NOTES)
+    return list(dict.fromkeys(wanted))
 
 
 def _length_lines(length: LengthEffect) -> Iterator[Line]:

@@ -67,9 +67,10 @@ class FunctionAnswerer:
                 f"{self.name} returned None for {prompt[:80]!r}. Return an answer for every "
                 'prompt, or "" where the model gave none.'
             )
-        if type(answer).__str__ is object.__str__ and type(answer).__repr__ is object.__repr__:
+        text = cell_text(answer)
+        if text == object.__repr__(answer):
             raise InputError(
                 f"{self.name} returned a {type(answer).__name__} as an answer, which has no text "
                 "to compare. Return strings or numbers."
             )
-        return cell_text(answer)
+        return text

@@ -1,5 +1,6 @@
 """From what the user named as the model to something that answers."""
 
+import inspect
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,11 +11,11 @@ from typing import Any, Literal, TypeAlias
 from unseen import settings
 from unseen.errors import InputError
 from unseen.extras import require_extra
-from unseen.io.paths import FilePath
+from unseen.io.paths import FilePath, paths_among
 from unseen.models.answering.function import FunctionAnswerer
 from unseen.models.callables import import_callable, names_callable
 from unseen.models.hub import is_at_hand
-from unseen.models.loading import _failures_explained, load_pretrained
+from unseen.models.loading import Kind, _failures_explained, load_pretrained
 from unseen.symbols.probing.protocol import CHARACTERS, Answerer, Ruler
 
 # A Hugging Face name or folder, `module:function`, or the function itself.
@@ -41,13 +42,14 @@ class Running:
 
 @dataclass(frozen=True)
 class Opened:
-    """A model ready to answer. `labels` are the classes of a classifier."""
+    """A model ready to answer. `labels` are a classifier's, and `files` a function's source."""
 
     answerer: Answerer
     name: str
     method: str
     ruler: Ruler = CHARACTERS
     labels: tuple[str, ...] = ()
+    files: tuple[Path, ...] = ()
 
 
 def open_model(model: Model, running: Running) -> Opened:
@@ -62,7 +64,7 @@ def open_model(model: Model, running: Running) -> Opened:
     name = os.fspath(model)
     if names_callable(name):
         return _function(import_callable(name), name, running)
-    kinds = ("seq2seq", "causal", "classifier")
+    kinds: tuple[Kind, ...] = ("seq2seq", "causal", "classifier")
     loaded = load_pretrained(name, kinds=kinds, device=running.device, dtype=running.dtype)
     from unseen.models.answering.pretrained import Chooser, Classifier, Writer
 
@@ -102,7 +104,9 @@ def _token_ruler(tokenizer: Any) -> Ruler:
 
 def _function(function: Callable[..., Any], name: str, running: Running) -> Opened:
     _refuse_method(running, f"{name} is a function")
-    return Opened(FunctionAnswerer(function, name, running.batch_size), name, "function")
+    source = getattr(inspect.getmodule(function), "__file__", None)
+    answerer = FunctionAnswerer(function, name, running.batch_size)
+    return Opened(answerer, name, "function", files=paths_among(source))
 
 
 def _refuse_method(running: Running, cause: str) -> None:

@@ -1,27 +1,24 @@
 """Read what a model wrote as a class, as one of the row's slots, or else as text."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from unseen.errors import InputError
 from unseen.symbols.labels import Labels, class_key
+from unseen.symbols.probing.lexicon import Lexicon, Meaning, Words, any_case, words_of
 from unseen.symbols.probing.variants import Variant
-from unseen.symbols.tokens import TOKEN, canonical
+from unseen.symbols.tokens import canonical
 
 # Among the answers, this stands for the symbols of the row.
 ROW_SYMBOLS = "{symbols}"
 
-_WORD = re.compile(rf"(?<!\w)-?\d+(?:[.,]\d+)*(?!\w)|{TOKEN.pattern}")
-_MARKS = frozenset(".,!?;:\"'`*()[]{}«»„…¿¡。，、！？；：「」")
 _CUE = re.compile(r"\banswer(?:\s+is\b|\W{0,2}:)\W*?(?=-?\w)", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[.,!?;:]\W*\s|[\n。，！]")
 _NEGATIONS = frozenset({"not", "t", "never", "neither"})  # "t" ends "isn't"
 _ARTICLES = frozenset({"a", "an", "the"})
-_SAME = {"true": "yes", "yes": "true", "false": "no", "no": "false"}
-
-Meaning = str | int  # a class, or a slot
-Words = tuple[str, ...]
+_TRUTH_VALUES = (("yes", "no"), ("true", "false"), ("1", "0"))
 
 
 class Reading(NamedTuple):
@@ -40,39 +37,7 @@ class Reading(NamedTuple):
         return self.value != other.value and self.written != other.written
 
 
-class _Phrases:
-    """Phrases and what they mean, looked up as written or in any case."""
-
-    def __init__(self, meanings: Sequence[tuple[str, Meaning]]) -> None:
-        self._exact: dict[Words, Meaning] = {}
-        self._folded: dict[Words, Meaning] = {}
-        for phrase, meaning in meanings:
-            self._exact.setdefault(words := _words(phrase), meaning)
-            self._folded.setdefault(_folded(words), meaning)
-        self._lengths = sorted({len(words) for words in self._exact if words}, reverse=True)
-
-    def whole(self, words: Words) -> Meaning | None:
-        return self._exact.get(words, self._folded.get(_folded(words)))
-
-    def mentions(self, words: Words) -> list[tuple[int, int, Meaning]]:
-        """Where they stand. Another case counts only for a meaning not found as it is written."""
-        written = {meaning for *_, meaning in self._scan(words, self._exact)}
-        return [
-            (start, end, self._exact.get(words[start:end], meaning))
-            for start, end, meaning in self._scan(_folded(words), self._folded)
-            if words[start:end] in self._exact
-            or (meaning not in written and len("".join(words[start:end])) > 1)
-        ]
-
-    def _scan(
-        self, words: Words, known: dict[Words, Meaning]
-    ) -> Iterator[tuple[int, int, Meaning]]:
-        done = 0
-        for start in range(len(words)):
-            for end in (start + length for length in self._lengths):
-                if start >= done and end <= len(words) and words[start:end] in known:
-                    yield start, end, known[words[start:end]]
-                    done = end
+_NOTHING = Lexicon([])
 
 
 class AnswerReader:
@@ -92,7 +57,7 @@ class AnswerReader:
         listed = answers.split(",") if isinstance(answers, str) else map(str, answers)
         answers = list(filter(None, map(str.strip, listed)))
         self.classes = [c for c in labels.classes if isinstance(c, str)] if labels else []
-        known = _Phrases([(name, name) for name in self.classes])
+        known = Lexicon([(name, name) for name in self.classes])
         self._mapped = {
             str(word): _label(str(name), known, labels) for word, name in (label_map or {}).items()
         }
@@ -102,12 +67,9 @@ class AnswerReader:
         unmapped = [name for name in self.classes if name not in self._mapped.values()]
         self._choices = tuple(dict.fromkeys(given if answers else [*self._mapped, *unmapped]))
         meanings = [*self._mapped.items(), *((name, name) for name in self.classes)]
-        if {class_key(name) for name in self.classes} in ({"yes", "no"}, {"true", "false"}):
-            self._synonyms = _Phrases([(_SAME[class_key(name)], name) for name in self.classes])
-        else:
-            self._synonyms = _Phrases([])
-        meanings += ((word, self._synonyms.whole(_words(word)) or word) for word in given)
-        self._fixed = _Phrases(meanings)
+        self._synonyms = Lexicon(list(_synonyms(self.classes)))
+        meanings += ((word, self._synonyms.whole(words_of(word)) or word) for word in given)
+        self._fixed = Lexicon(meanings)
         self._symbols_answer = copies or self._offers_symbols
         self.has_answers = bool(meanings) or self._symbols_answer
         self._extract = None if extract is None else _compiled(extract)
@@ -118,23 +80,27 @@ class AnswerReader:
 
     def knows(self, answer: str) -> bool:
         """Whether these words are one of the data's classes, or are mapped to one."""
-        return self._whole(_words(answer), _Phrases([])) in self.classes
+        return self._whole(words_of(answer), _NOTHING) in self.classes
 
     def read(self, answer: str, variant: Variant) -> Reading:
         """What the answer to this variant means."""
         text = canonical(answer)
         if self._extract and (matches := list(self._extract.finditer(text))):
             text = matches[-1][min(1, self._extract.groups)] or ""
-        slots = _Phrases([*((s, i) for i, s in enumerate(variant.symbols)), *variant.aliases])
-        words = _words(text)
+        words = words_of(text)
+        if not self._symbols_answer and (meaning := self._whole(words, _NOTHING)) is not None:
+            return Reading(
+                meaning, "alone", any_case(words)
+            )  # the usual case, which needs no slots
+        slots = Lexicon(list(_spellings(variant)))
         if (meaning := self._whole(words, slots)) is not None:
-            return Reading(meaning, "alone", _folded(words))
+            return Reading(meaning, "alone", any_case(words))
         text = _CUE.split(text)[-1].strip()
-        words = _words(text)
-        for part in (words, _words(_CLAUSE_END.split(text)[0])):
+        words = words_of(text)
+        for part in (words, words_of(_CLAUSE_END.split(text)[0])):
             if (meaning := self._whole(part, slots)) is not None:
-                return Reading(meaning, "inside", _folded(words))
-        folded, named = _folded(words), slots.mentions(words)
+                return Reading(meaning, "inside", any_case(words))
+        folded, named = any_case(words), slots.mentions(words)
         mentions = self._fixed.mentions(words) + named * self._symbols_answer
         if len({meaning for *_, meaning in mentions}) == 1 and not _negated(folded, mentions[0][0]):
             return Reading(mentions[0][2], "inside", folded)
@@ -143,19 +109,28 @@ class AnswerReader:
             mapped[start:end] = [f"{{{slot}}}"]
         return Reading(" ".join(mapped), "text", folded)
 
-    def _whole(self, words: Words, slots: _Phrases) -> Meaning | None:
-        sources = [slots] * self._symbols_answer + [self._fixed, self._synonyms]
+    def _whole(self, words: Words, slots: Lexicon) -> Meaning | None:
+        sources = [self._fixed, self._synonyms]
+        sources.insert(0 if self._symbols_answer else 2, slots)
         return next((found for s in sources if (found := s.whole(words)) is not None), None)
 
 
-def _words(text: str) -> Words:
-    """The tokens without a sentence's punctuation, unless there is nothing else."""
-    tokens = _WORD.findall(canonical(text))
-    return tuple(token for token in tokens if token not in _MARKS) or tuple(tokens)
+def _spellings(variant: Variant) -> Iterator[tuple[str, int]]:
+    """The ways to name each slot: its symbol, an alias, or a word of a name such as Ann Lee."""
+    yield from ((symbol, slot) for slot, symbol in enumerate(variant.symbols))
+    yield from variant.aliases
+    parts = [(word, slot) for slot, symbol in enumerate(variant.symbols) for word in symbol.split()]
+    counts = Counter(word for word, _ in parts)
+    yield from ((word, slot) for word, slot in parts if counts[word] == 1 and word.istitle())
 
 
-def _folded(words: Words) -> Words:
-    return tuple(word.casefold() if word.isalpha() else class_key(word) for word in words)
+def _synonyms(classes: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Where the classes are Yes and No, the answers true and 1 mean Yes, and so on."""
+    by_key = {class_key(name): name for name in classes}
+    for pair in _TRUTH_VALUES:
+        if set(pair) == set(by_key):
+            for words in _TRUTH_VALUES:
+                yield from zip(words, map(by_key.__getitem__, pair), strict=True)
 
 
 def _negated(words: Words, start: int) -> bool:
@@ -163,8 +138,8 @@ def _negated(words: Words, start: int) -> bool:
     return not _NEGATIONS.isdisjoint(before[-1:])
 
 
-def _label(name: str, classes: _Phrases, labels: Labels | None) -> Meaning:
-    found = name if labels is None else classes.whole(_words(name))
+def _label(name: str, classes: Lexicon, labels: Labels | None) -> Meaning:
+    found = name if labels is None else classes.whole(words_of(name))
     if found is None:
         listed = ", ".join(labels.names[:10]) if labels else ""
         raise InputError(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from unseen.errors import InputError, LimitError
+from unseen.symbols.labels import class_key
 from unseen.symbols.probing.answers import ROW_SYMBOLS, AnswerReader
 from unseen.symbols.probing.protocol import Answerer, Question
 from unseen.symbols.probing.variants import Variant
@@ -39,10 +40,10 @@ def ask(
 def classifier_map(labels: Sequence[str], reader: AnswerReader) -> Mapping[str, str]:
     """Match a classifier's classes by position to labels that are their numbers, 0, 1, …"""
     numbers = [str(index) for index in range(len(labels))]
-    by_number = not any(map(reader.knows, labels)) and sum(map(reader.knows, numbers))
-    if not by_number or by_number < len(reader.classes):
+    keys = set(map(class_key, reader.classes))
+    if any(map(reader.knows, labels)) or not keys.issubset(numbers):
         return {}
-    return {name: n for name, n in zip(labels, numbers, strict=True) if reader.knows(n)}
+    return {name: number for name, number in zip(labels, numbers, strict=True) if number in keys}
 
 
 def _check_choices(most: int) -> None:

@@ -1,6 +1,6 @@
 """What a reader of a probe's figures needs to be told, and the reason for each null."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from unseen.symbols.probing.outcomes import Outcomes
@@ -9,6 +9,14 @@ from unseen.symbols.verdict import mixed_templates
 
 Note = tuple[str, str]
 _SHOWN_CHARACTERS = 80
+_REMARKS = {
+    "unread_answers": "are none of the possible answers, or name several. They are compared as "
+    "text, and count as wrong. Say how to read them with --map or --extract.",
+    "unmatched_answers": "are not among the labels, and count as wrong. Match them with --map.",
+    "old_answers": "repeat an old symbol that the renamed row lacks. They count as wrong, not as "
+    "flips.",
+    "sentences": "were read out of longer text. --save shows how.",
+}
 
 
 def caveats(
@@ -24,8 +32,13 @@ def caveats(
             f"{len(mixed):,} template(s) have more than one label. If the symbols decide it, a "
             "flip may be right and the renamed labels are wrong: keep those words literal.",
         )
+    if empty := sum(not answer.strip() for answer in outcomes.answers):
+        yield (
+            "empty_answers",
+            f"{empty:,} answer(s) are empty. That counts as an answer of its own.",
+        )
     if expects_answers:
-        yield from _unread(outcomes)
+        yield from _doubtful_answers(outcomes)
     if len({reading.written for reading in outcomes.readings}) == 1 and result.rows > 1:
         yield (
             "constant",
@@ -46,28 +59,21 @@ def caveats(
         yield "repeats", "No prompt was asked twice: the model is taken to be deterministic."
 
 
-def _unread(outcomes: Outcomes) -> Iterator[Note]:
-    total = len(outcomes.answers)
-    by_way: dict[str, Counter[str]] = {way: Counter() for way in ("alone", "inside", "text", "old")}
+def _doubtful_answers(outcomes: Outcomes) -> Iterator[Note]:
+    labels = outcomes.dataset.labels
+    known = set(labels.classes) if labels else None
+    by_topic: dict[str, Counter[str]] = defaultdict(Counter)
     for index, reading in enumerate(outcomes.readings):
         first = outcomes.readings[outcomes.originals[index]]
-        kept = isinstance(first.value, int) and reading.written == first.written
-        way = "old" if kept and reading.found == "text" else reading.found
-        by_way[way][outcomes.answers[index][:_SHOWN_CHARACTERS]] += 1
-    for topic, way, remark in (
-        (
-            "unread_answers",
-            "text",
-            "are none of the possible answers, or name several. They are compared as text, and "
-            "count as wrong. Say how to read them with --map or --extract.",
-        ),
-        (
-            "old_answers",
-            "old",
-            "repeat an old symbol that the renamed row lacks. They count as wrong, not as flips.",
-        ),
-        ("sentences", "inside", "were read out of longer text. --save shows how."),
-    ):
-        if answers := by_way[way]:
-            count, example = answers.total(), answers.most_common(1)[0][0]
-            yield topic, f"{count:,} of {total:,} answers, such as {example!r}, {remark}"
+        if reading.found == "text":
+            kept = isinstance(first.value, int) and reading.written == first.written
+            topic = "old_answers" if kept else "unread_answers"
+        elif known and isinstance(reading.value, str) and reading.value not in known:
+            topic = "unmatched_answers"
+        else:
+            topic = "sentences" if reading.found == "inside" else ""
+        by_topic[topic][outcomes.answers[index][:_SHOWN_CHARACTERS]] += 1
+    for topic, remark in _REMARKS.items():
+        if answers := by_topic[topic]:
+            share = f"{answers.total():,} of {len(outcomes.answers):,}"
+            yield topic, f"{share} answers, such as {answers.most_common(1)[0][0]!r}, {remark}"

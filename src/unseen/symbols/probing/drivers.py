@@ -42,8 +42,11 @@ def find_drivers(outcomes: Outcomes, looks: Mapping[str, Look], ruler: Ruler) ->
     distinct = np.sort(
         list({outcomes.variants[v].text: i for i, v in enumerate(originals)}.values())
     )
-    singly = copies.reshape(-1, 1)
-    new = _Family("replacement", outcomes, singly[:, 0], singly, 0 * singly[:, 0], looks, ruler)
+    # A copy is compared with those whose siblings also mostly flip, or also mostly do not.
+    flipped = outcomes.flipped[copies]
+    siblings = 2 * (flipped.sum(axis=1, keepdims=True) - flipped) >= copies.shape[1]
+    units, groups = copies.ravel(), siblings.ravel().astype(np.int64)
+    new = _Family("replacement", outcomes, units, units[:, None], groups, looks, ruler)
     found = list(new.drivers())
     strata = _template_strata(outcomes, copies, {driver.symbol for driver in found})[distinct]
     old = _Family("original", outcomes, originals[distinct], copies[distinct], strata, looks, ruler)

@@ -54,10 +54,15 @@ def with_findings(
         answers=dict(written.most_common(_COMMONEST_ANSWERS)),
         depends_on_names=depends,
     )
-    if outcomes.dataset.labels is not None and "accuracy" not in planned.notes:
+    comparable = "accuracy" not in planned.notes  # else the model's classes are not the labels
+    if outcomes.dataset.labels is not None and comparable:
         result = _with_accuracy(result, outcomes)
-    found = dict(caveats(result, outcomes, drivers.everywhere, expects_answers=expects_answers))
-    return replace(result, notes={**found, **planned.notes})
+    expected = expects_answers and comparable
+    notes = dict(caveats(result, outcomes, drivers.everywhere, expects_answers=expected))
+    notes |= planned.notes
+    if result.accuracy is None:
+        notes |= dict.fromkeys(("renamed_accuracy", "accuracy_change"), notes["accuracy"])
+    return replace(result, notes=notes)
 
 
 def _with_accuracy(result: ProbeResult, outcomes: Outcomes) -> ProbeResult:

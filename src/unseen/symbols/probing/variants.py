@@ -119,7 +119,8 @@ class _Maker:
     def variant(self, row: int, role: Role, copy: int, new: dict[str, str] | None) -> Variant:
         dataset = self._dataset
         old, symbol_of = dataset.rows.row_symbols(row), dataset.rule.symbol_of
-        cells, aliases = {}, {}
+        cells: dict[str, str] = {}
+        aliases: dict[str, int] = {}
         for name in dataset.columns.text:
             cell = dataset.table.columns[name][row]
             if new is None:
