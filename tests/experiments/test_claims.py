@@ -91,3 +91,11 @@ def test_a_curve_averages_within_seeds_and_skips_what_is_missing():
     assert curve.x == (4, 16)
     assert (curve.y[0].low, curve.y[0].high) == pytest.approx(expected)
     assert len(chart(Plot(x="size", y="score", lines="model", scatter=True), rows).curves[1].x) == 8
+
+
+def test_a_curve_on_a_log_scale_has_geometric_means():
+    rows = table(lambda _, size, seed: (size - 4) * 10.0**seed, sizes=(4, 5))
+    at_zero, positive = chart(Plot(x="size", y="score", log_y=True), rows).curves[0].y
+    expected = 10 ** np.array(stats.ttest_1samp(np.arange(4), 0).confidence_interval())
+    assert (positive.estimate, positive.low, positive.high) == pytest.approx((10**1.5, *expected))
+    assert np.isnan(at_zero.estimate)

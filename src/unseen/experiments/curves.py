@@ -1,11 +1,12 @@
 """What a plot shows: measures against a setting, each with its interval over seeds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import product
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import BeforeValidator, Field
 
 from unseen.errors import LimitError
@@ -23,7 +24,7 @@ class Plot(Spec):
     """`y` against `x`, with a line and a panel for each value of those settings.
 
     With `scatter`, every run is a dot. Otherwise runs that differ only in other settings are
-    averaged within each seed.
+    averaged within each seed. With `log_y`, the mean over seeds is geometric.
     """
 
     title: str = ""
@@ -80,10 +81,19 @@ def _points(runs: Sequence[Row], plot: Plot, measure: str) -> list[tuple[float, 
     x, y, seeds = (values[np.isfinite(x + y)] for values in (x, y, seeds))
     if plot.scatter:
         return [(a, Estimate(b, b, b)) for a, b in zip(x.tolist(), y.tolist(), strict=True)]
+    interval = _geometric_interval if plot.log_y else mean_interval
     return [
-        (at, mean_interval([y[(x == at) & (seeds == s)].mean() for s in np.unique(seeds[x == at])]))
+        (at, interval([y[(x == at) & (seeds == s)].mean() for s in np.unique(seeds[x == at])]))
         for at in np.unique(x).tolist()
     ]
+
+
+def _geometric_interval(values: ArrayLike) -> Estimate:
+    """It is NaN if some value is not positive."""
+    if np.min(values) <= 0:
+        return Estimate(np.nan, np.nan, np.nan)
+    with np.errstate(over="ignore"):
+        return Estimate(*np.exp(astuple(mean_interval(np.log(values)))).tolist())
 
 
 def default_plots(runs: Sequence[Run]) -> list[Plot]:

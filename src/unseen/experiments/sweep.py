@@ -120,7 +120,7 @@ def sweep(
             _check_writable(folder)
             done |= _compute(pending, pool, cache, device, checkpoints)
         table = tuple(row_of(run, done[run.key]) for run in plan.runs)
-        write_files({folder / TABLE: table_bytes(table, folder / TABLE)})
+        write_files({folder / TABLE: table_bytes(table, plan.axes, folder / TABLE)})
     failures = tuple(
         Failure(run.key, run.settings, error)
         for run in pending

@@ -1,7 +1,7 @@
 """A sweep's tidy table: a row for each run, with its settings, its measures and its error."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -21,13 +21,18 @@ _EXTREMES = {"least": min, "most": max}
 
 def row_of(run: Run, outcome: Outcome) -> Row:
     """A run's row. It holds nothing that depends on where or when the run was done."""
-    measures = {name: outcome.measures.get(name) for name in run.measured}
+    measures = {name: _tidy(outcome.measures.get(name)) for name in run.measured}
     return {"run": run.key, **run.settings, **measures, "error": outcome.error}
 
 
-def table_bytes(table: Sequence[Row], path: Path) -> bytes:
-    """The table as a file. A cell is empty where it does not apply or has no value."""
-    names = sorted(dict.fromkeys(name for row in table for name in row), key="error".__eq__)
+def _tidy(value: float | None) -> float | None:
+    return float(f"{value:.9g}") if isinstance(value, float) else value
+
+
+def table_bytes(table: Sequence[Row], settings: Iterable[str], path: Path) -> bytes:
+    """The table as a file, settings first. A cell is empty where it has no value."""
+    found = dict.fromkeys(["run", *settings, *(name for row in table for name in row)])
+    names = sorted(found, key="error".__eq__)
     return new_table_bytes({name: [_cell(row.get(name)) for row in table] for name in names}, path)
 
 

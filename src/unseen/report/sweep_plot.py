@@ -70,9 +70,6 @@ def _panel(
     for curve in curves:
         colour, marker = styles[name := _name(curve, plot)]
         mean, low, high = np.reshape([(y.estimate, y.low, y.high) for y in curve.y], (-1, 3)).T
-        if plot.log_y:  # a band that reaches 0 is drawn down to a tenth of the mean
-            mean = np.where(mean > 0, mean, np.nan)
-            low = np.maximum(low, mean / 10)
         if curve.measure.endswith(_SHARES):
             low, high = np.maximum(low, 0), np.where(np.isfinite(high), np.minimum(high, 1), high)
         line, alpha = ("none", 0.6) if plot.scatter else ("-", 1.0)
