@@ -57,7 +57,8 @@ def test_an_undecided_claim_is_null_with_a_note_and_can_fail_the_command(run, ru
 def test_a_dry_run_needs_no_folder_and_loads_no_torch():
     code = (
         "import sys; from unseen.cli import main as run; "
-        "run(['sweep', 'losses', '--size', 'paper', '--dry-run']); assert 'torch' not in sys.modules"
+        "run(['sweep', 'losses', '--size', 'paper', '--dry-run']); "
+        "assert 'torch' not in sys.modules"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert "480 runs, 0 cached and 480 to do" in done.stdout

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from unseen.errors import InputError
-from unseen.experiments.curves import Chart, Curve, Plot
+from unseen.experiments.curves import Chart, Curve, Labels, Plot
 from unseen.experiments.sweep import SweepResult
 from unseen.report.figures import BLUE, BROWN, GREEN, PURPLE
 from unseen.report.formats import plain
@@ -20,6 +20,7 @@ _COLOURS = (BLUE, BROWN, GREEN, PURPLE, "#b3261e", "#0f8b8d", "#566170")
 _MARKERS = "os^Dv"
 _MOST_COLUMNS, _PANEL_HEIGHT, _HEADING_HEIGHT = 4, 2.3, 0.9  # the last two in inches
 _MOST_TICKS = 8
+_LINE_LENGTH = 120  # the characters that fit across the figure
 # Measures that are shares, whose bands are cut off at 0 and 1.
 _SHARES = ("accuracy", "test_error", "position")
 
@@ -45,7 +46,7 @@ def draw_charts(charts: Sequence[Chart]) -> Figure:
             styles = dict(zip(names, zip(cycle(_COLOURS), cycle(_MARKERS)), strict=False))
             for axes, panel in zip(grid.flat, found, strict=False):
                 _panel(axes, chart.plot, [c for c in chart.curves if c.panel == panel], styles)
-                axes.set_title(plain(assignments(panel), 120).replace(", ", "\n", 1), fontsize=9)
+                axes.set_title(_heading(panel, grid.shape[1]), fontsize=9)
             for axes in grid.flat[len(found) :]:
                 axes.remove()
             for axes in grid[: -(-len(found) // grid.shape[1]), 0]:
@@ -57,6 +58,17 @@ def draw_charts(charts: Sequence[Chart]) -> Figure:
                     lines.values(), lines, loc="outside lower center", ncols=4, frameon=False
                 )
     return figure
+
+
+def _heading(panel: Labels, columns: int) -> str:
+    lines: list[str] = []
+    room = _LINE_LENGTH // columns
+    for part in (plain(assignments([label]), room) for label in panel):
+        if lines and len(lines[-1]) + len(part) < room:
+            lines[-1] += f", {part}"
+        else:
+            lines.append(part)
+    return "\n".join(lines)
 
 
 def _name(curve: Curve, plot: Plot) -> str:
