@@ -3,13 +3,21 @@
 Each public name is imported on first use, so `import unseen` loads nothing heavy.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from unseen.errors import ConvergenceError, InputError, LimitError, UnseenError
+from unseen.lazy import exports
 
 if TYPE_CHECKING:
+    from unseen.evaluation.compare import CompareResult, compare
+    from unseen.evaluation.dependence import DependenceResult, dependence
+    from unseen.evaluation.probe import ProbeResult, probe
+    from unseen.evaluation.score import ScoreResult, score
+    from unseen.experiments.sweep import SweepResult, sweep
     from unseen.report.saving import write_plot, write_report
+    from unseen.sequences.bound import bound
+    from unseen.sequences.process import ProcessResult, process
+    from unseen.sequences.results import BoundResult
     from unseen.symbols.audit import audit
     from unseen.symbols.classifier import FreshSymbolClassifier
     from unseen.symbols.kernels import EqualityKernel, FiniteTransformer, Kernel, TransformerKernel
@@ -22,8 +30,11 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AuditResult",
+    "BoundResult",
     "CertifyResult",
+    "CompareResult",
     "ConvergenceError",
+    "DependenceResult",
     "EqualityKernel",
     "FiniteTransformer",
     "FreshSymbolClassifier",
@@ -31,22 +42,41 @@ __all__ = [
     "Kernel",
     "LimitError",
     "PlanResult",
+    "ProbeResult",
+    "ProcessResult",
     "RenameResult",
     "SampleResult",
+    "ScoreResult",
     "SplitResult",
+    "SweepResult",
     "TransformerKernel",
     "UnseenError",
     "audit",
+    "bound",
     "certify",
+    "compare",
+    "dependence",
     "plan",
+    "probe",
+    "process",
     "rename",
     "sample",
+    "score",
     "split",
+    "sweep",
     "write_plot",
     "write_report",
 ]
 
 _MODULES = {
+    "evaluation.compare": ["CompareResult", "compare"],
+    "evaluation.dependence": ["DependenceResult", "dependence"],
+    "evaluation.probe": ["ProbeResult", "probe"],
+    "evaluation.score": ["ScoreResult", "score"],
+    "experiments.sweep": ["SweepResult", "sweep"],
+    "sequences.bound": ["bound"],
+    "sequences.results": ["BoundResult"],
+    "sequences.process": ["ProcessResult", "process"],
     "report.saving": ["write_plot", "write_report"],
     "symbols.audit": ["audit"],
     "symbols.classifier": ["FreshSymbolClassifier"],
@@ -58,14 +88,4 @@ _MODULES = {
     "symbols.tasks.plan": ["PlanResult", "plan"],
     "symbols.tasks.sample": ["SampleResult", "sample"],
 }
-_HOMES = {name: module for module, names in _MODULES.items() for name in names}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'unseen' has no attribute {name!r}")
-    return getattr(import_module(f"unseen.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return list(__all__)
+__getattr__, __dir__ = exports(__name__, _MODULES)

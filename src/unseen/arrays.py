@@ -82,3 +82,11 @@ def cooccurrence(left: Sparse, right: Sparse) -> Floats:
     for piece in pieces(left.shape[0], left.shape[1] + right.shape[1]):
         product += left[piece].toarray().T @ right[piece].toarray()
     return product
+
+
+def distinct_counts(codes: Ints) -> tuple[Ints, Ints]:
+    """The distinct codes in order, and how often each stands. Small codes need no sorting."""
+    if codes.max(initial=0) > max(len(codes), 1 << 16):
+        return np.unique(codes, return_counts=True)
+    every = np.bincount(codes)
+    return np.flatnonzero(every), every[every > 0]

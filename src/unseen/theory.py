@@ -1,5 +1,30 @@
-"""The statements of Guan and Bradic as functions on arrays. docs/paper.md lists them by number."""
+"""The statements of both papers as functions.
 
+docs/paper.md lists those of Guan and Bradic by number, and docs/sequence-paper.md those of Yüksel
+and Flammarion.
+"""
+
+from unseen.sequences.bounds.paper import (
+    Memory,
+    Setting,
+    across_fast,
+    across_slow,
+    divergence_ratio,
+    in_sample_fast,
+    in_sample_slow,
+    loss_range,
+    sequence_scale,
+    within_fast,
+    within_slow,
+)
+from unseen.sequences.entropy import (
+    Layer,
+    attention_entropy,
+    attention_layer,
+    lipschitz_entropy,
+    stack_entropy,
+    table_entropy,
+)
 from unseen.stats.tails import kl_upper
 from unseen.symbols.certificates.perturbation import (
     Perturbation,
@@ -21,17 +46,34 @@ from unseen.symbols.tasks.certify import certify_rows
 
 __all__ = [
     "IdealSolution",
+    "Layer",
+    "Memory",
     "Perturbation",
+    "Setting",
+    "across_fast",
+    "across_slow",
+    "attention_entropy",
+    "attention_layer",
     "block_forms",
     "certify_rows",
     "compare_scores",
+    "divergence_ratio",
     "dual_objective",
     "dual_solution",
+    "in_sample_fast",
+    "in_sample_slow",
     "kernel_matrix",
     "kl_upper",
+    "lipschitz_entropy",
+    "loss_range",
     "margin_gains",
     "representation_bound",
     "ridge_threshold",
     "separating_norm",
+    "sequence_scale",
     "solve_ideal",
+    "stack_entropy",
+    "table_entropy",
+    "within_fast",
+    "within_slow",
 ]

@@ -8,9 +8,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
-from unseen.cli.audit import audit
-from unseen.cli.repair import rename, split
-from unseen.cli.tasks import certify, plan, sample
+from unseen.cli import audit, probe, processes, repair, sweep, tasks, text
 from unseen.errors import UnseenError
 from unseen.report.formats import plain
 
@@ -22,8 +20,9 @@ app = App(
     version=lambda: version("unseen"),
     default_parameter=Parameter(negative=()),
 )
-for _command in (audit, rename, split, sample, certify, plan):
-    app.command(_command)
+for _module in (audit, repair, probe, tasks, text, processes, sweep):
+    for _command in _module.COMMANDS:
+        app.command(_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

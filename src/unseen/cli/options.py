@@ -10,6 +10,7 @@ from unseen import settings
 from unseen.errors import InputError
 
 Json = Annotated[bool, Parameter(name="--json", help="Print one JSON object and nothing else.")]
+Seed = Annotated[int, Parameter(help="Fixes the draws.")]
 
 
 @Parameter(name="*", group="Reading the data")

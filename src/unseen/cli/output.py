@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from rich.console import Console, RenderableType
 
 from unseen.io.results import Result
+from unseen.report.formats import plain
 
 _QUIET_SECONDS = 3.0
 
@@ -43,6 +45,11 @@ def progress() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+
+
+def warn(message: str) -> None:
+    """Print a warning on stderr."""
+    print(f"warning: {plain(message)}", file=sys.stderr)
 
 
 def show(result: Result, render: Callable[[], RenderableType], *, as_json: bool) -> None:

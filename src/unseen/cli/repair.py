@@ -98,3 +98,6 @@ def split(
             seed=seed,
         )
     show(result, lambda: render_split(result), as_json=as_json)
+
+
+COMMANDS = (rename, split)

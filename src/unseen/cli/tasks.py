@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import unseen
 from unseen import settings
-from unseen.cli.options import DEFAULT_MODEL, Json, Model
+from unseen.cli.options import DEFAULT_MODEL, Json, Model, Seed
 from unseen.cli.output import progress, show
 
 Task = Annotated[
@@ -17,7 +17,6 @@ Rows = Annotated[int, Parameter(help="How many rows to draw.")]
 Alphabet = Annotated[
     int | None, Parameter(help="How many symbols there are. As many as rows if left out.")
 ]
-Seed = Annotated[int, Parameter(help="Fixes the draws.")]
 
 
 def sample(
@@ -144,3 +143,6 @@ def plan(
     show(result, lambda: render_plan(result), as_json=as_json)
     if plot is not None:
         unseen.write_plot(result, plot)
+
+
+COMMANDS = (sample, certify, plan)

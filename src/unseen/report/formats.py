@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from unseen.stats.rounding import round_down, significant
 
 if TYPE_CHECKING:
-    from unseen.stats.intervals import Proportion
+    from unseen.stats.intervals import Estimate, Proportion
 
 # Control characters, direction overrides and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -41,7 +41,7 @@ def bound(value: float, *, upper: bool = True) -> str:
     return f"{significant(value, 3, up=upper):.3g}" if math.isfinite(value) else "∞"
 
 
-def share(value: "Proportion | None") -> str:
+def share(value: "Proportion | Estimate | None") -> str:
     """An estimate with its interval, rounded outwards."""
     if value is None:
         return "–"

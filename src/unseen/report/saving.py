@@ -10,22 +10,23 @@ from unseen.io.results import Result
 from unseen.io.writing import check_outputs, write_files
 
 # The module that has `render_page(result)` or `draw(result)`, for each class of result.
-_PAGES = {"AuditResult": "audit_page", "ProbeResult": "probe_page"}
+_PAGES = {"AuditResult": "audit_page", "ProbeResult": "probe_page", "SweepResult": "sweep_page"}
 _PLOTS = {
     "PlanResult": "plan_plot",
     "BoundResult": "bound_plot",
     "DependenceResult": "dependence_plot",
+    "SweepResult": "sweep_plot",
 }
 
 
 def write_report(result: Result, path: FilePath) -> None:
-    """Write the HTML page of an audit or a probe."""
+    """Write the HTML page of an audit, a probe or a sweep."""
     check_outputs([Path(path)], getattr(result, "inputs", ()))
     write_files({Path(path): _module(_PAGES, result, "page").render_page(result).encode()})
 
 
 def write_plot(result: Result, path: FilePath) -> None:
-    """Plot a `dependence`, or a `plan` or `bound` made with `curve=True`: SVG, PNG or PDF."""
+    """Plot a `dependence` or a `sweep`, or a `plan` or `bound` with a curve: SVG, PNG or PDF."""
     from unseen.report.figures import check_plot_path, figure_bytes
 
     path = Path(path)

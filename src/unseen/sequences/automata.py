@@ -94,8 +94,8 @@ def context_count(vocabulary: int, order: int) -> int:
     contexts = int(vocabulary) ** min(order, 64)
     if contexts > MAX_CONTEXTS or contexts * vocabulary > MAX_CELLS:
         raise LimitError(
-            f"Order {order} on {vocabulary:,} tokens is past the limit of {MAX_CONTEXTS:,} contexts "
-            f"and {MAX_CELLS:,} transitions. Lower the order, or merge rare tokens."
+            f"Order {order} on {vocabulary:,} tokens is past the limit of {MAX_CONTEXTS:,} "
+            f"contexts and {MAX_CELLS:,} transitions. Lower the order, or merge rare tokens."
         )
     return contexts
 

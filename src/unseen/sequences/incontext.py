@@ -49,7 +49,7 @@ class Predictors:
 
 @dataclass(frozen=True)
 class Smoothing:
-    """Appendix K for a finite prior: KL(p_∞ ‖ p_N) with ½ added to each task's count, and its bound."""
+    """KL(p_∞ ‖ p_N) with ½ added to each task's count, and its bound from Appendix K."""
 
     gap: Estimate
     bound: float
@@ -101,7 +101,10 @@ def predictor_losses(
     samples: int,
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats]:
-    """On own tasks and on new ones: KL task ‖ p_N, task ‖ p_∞ and p_∞ ‖ p_N, × sequence × length."""
+    """On own tasks and on new ones, an array of KL × sequence × length.
+
+    The three KLs are task ‖ p_N, task ‖ p_∞ and p_∞ ‖ p_N.
+    """
     finite, start, ends = finite_predictor(tasks), family.prompt_length, np.array(lengths)
     found = np.empty((2, 3, samples, len(ends)))
     for losses, source in zip(found, (finite, family), strict=True):

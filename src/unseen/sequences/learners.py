@@ -70,9 +70,9 @@ class TableLearner:
 
     def fit_counts(self, counts: Floats | Ints) -> FittedTable:
         """The table for counts of context × token."""
-        counts = counts.astype(float)
-        laws = likeliest_laws(counts + _PSEUDO_COUNTS[self.method], self.logit_bound)
-        return FittedTable(laws, self.order, counts)
+        seen = counts.astype(np.float64)
+        laws = likeliest_laws(seen + _PSEUDO_COUNTS[self.method], self.logit_bound)
+        return FittedTable(laws, self.order, seen)
 
 
 def likeliest_laws(counts: Floats, logit_bound: float) -> Floats:

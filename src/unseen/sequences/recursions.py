@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import entr, xlogy
 
-from unseen.arrays import PIECE, Floats, Ints, Sparse
+from unseen.arrays import Floats, Ints, Sparse, distinct_counts
 from unseen.sequences.automata import Automaton
 from unseen.sequences.divergences import divergence
 from unseen.sequences.processes.laws import step_matrix
@@ -23,11 +23,7 @@ def observed_losses(
     ours, theirs = (each.states_along(sequences, start) for each in (truth, model))
     width = len(model.laws)
     codes = (ours * width + theirs).ravel()
-    if len(truth.laws) * width <= PIECE:
-        every = np.bincount(codes)
-        pairs, visits = np.flatnonzero(every), every[every > 0]
-    else:
-        pairs, visits = np.unique(codes, return_counts=True)
+    pairs, visits = distinct_counts(codes)
     true, fitted = truth.laws[pairs // width], model.laws[pairs % width]
     cells = (theirs * model.vocabulary + sequences[:, start:]).ravel()
     log_loss = -xlogy(np.bincount(cells, minlength=model.laws.size), model.laws.ravel()).sum()

@@ -90,5 +90,5 @@ def _tabulate(
 
 def _too_large() -> LimitError:
     return LimitError(
-        f"The task's states are past the limit of {MAX_CELLS:,} transitions. Use fewer digits or bits."
+        f"The task is past the limit of {MAX_CELLS:,} transitions. Use fewer digits or bits."
     )

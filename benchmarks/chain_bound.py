@@ -1,0 +1,79 @@
+"""Our bound for chains: its size against the true risk, and how often it covers that risk.
+
+python benchmarks/chain_bound.py tightness
+python benchmarks/chain_bound.py coverage
+"""
+
+import argparse
+
+import numpy as np
+
+from unseen.sequences import MarkovChain, TableLearner
+from unseen.sequences.trial import LOSSES, Design, Trial
+
+# Each case is a chain, N and T.
+COVERAGE_CASES = {
+    "two states": (MarkovChain([[0.9, 0.1], [0.1, 0.9]]), 100, 100),
+    "slow mixing": (MarkovChain([[0.999, 0.001], [0.002, 0.998]]), 10, 500),
+    "one sequence": (MarkovChain([[0.99, 0.01], [0.02, 0.98]]), 1, 2000),
+    "a rare state": (
+        MarkovChain([[0.6, 0.3995, 0.0005], [0.5, 0.4995, 0.0005], [0.1, 0.1, 0.8]]),
+        20,
+        100,
+    ),
+    "a rare trap": (MarkovChain([[0.9995, 0.0005], [0, 1]], [1, 0]), 20, 100),
+    "zeros": (MarkovChain([[0, 0.5, 0.5], [0.2, 0, 0.8], [1, 0, 0]]), 20, 100),
+    "order 2": (MarkovChain([[0.9, 0.1], [0.3, 0.7], [0.5, 0.5], [0.05, 0.95]]), 20, 50),
+}
+
+
+def ours(trial):
+    return np.array([getattr(trial.ours, loss) for loss in LOSSES])
+
+
+def tightness(chains, runs, seed):
+    """Each chain's median bound over five samples, divided by the 95th percentile of its risk."""
+    ratios = {}
+    for states, concentration in [(2, 1), (4, 1), (8, 1), (8, 0.2)]:
+        rng, found = np.random.default_rng([seed, states]), []
+        for _ in range(chains):
+            chain = MarkovChain(rng.dirichlet(np.full(states, concentration), states))
+            design = Design(chain, TableLearner(), 1000, 0.05)
+            bound = np.median([ours(Trial(design, 100, rng)) for _ in range(5)], axis=0)
+            truths = [Trial(design, 100, rng).truths for _ in range(runs)]
+            found.append(bound / np.quantile(truths, 0.95, axis=0))
+        ratios[f"{states} states, Dirichlet({concentration})"] = np.array(found)[:, ::2]
+    ratios["pooled, Dirichlet(1)"] = np.concatenate(list(ratios.values())[:3])
+    for name, found in ratios.items():
+        low, middle, high = np.quantile(found, [0, 0.5, 1], axis=0)
+        cells = [f"{middle[i]:.2f} ({low[i]:.1f}–{high[i]:.1f})" for i in range(2)]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+def coverage(runs, seed, delta):
+    """The runs in which any of our three bounds fails, and in which any of the paper's does."""
+    for name, (chain, count, length) in COVERAGE_CASES.items():
+        rng, failed, theirs, closest = np.random.default_rng(seed), 0, 0, 0.0
+        design = Design(chain, TableLearner(chain.order), length, delta)
+        for _ in range(runs):
+            trial = Trial(design, count, rng)
+            share = max(trial.truths / ours(trial))
+            failed, closest = failed + (share > 1), max(closest, share)
+            applied = [row for row in trial.rows if row.bound is not None]
+            theirs += any(row.bound < trial.truths[LOSSES.index(row.loss)] for row in applied)
+        paper = theirs if applied else "does not apply"
+        print(f"| {name} | {count} × {length} | {failed} | {closest:.2f} | {paper} |", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("figure", choices=["tightness", "coverage"])
+    parser.add_argument("--runs", type=int)
+    parser.add_argument("--chains", type=int, default=20)
+    parser.add_argument("--delta", type=float, default=0.05)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    if options.figure == "tightness":
+        tightness(options.chains, options.runs or 200, options.seed)
+    else:
+        coverage(options.runs or 1000, options.seed, options.delta)

@@ -1,0 +1,123 @@
+"""The terminal report of `bound`."""
+
+import math
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from unseen.report.formats import bound, p_value, plain
+from unseen.report.terminal import figure_table, labelled, note_lines
+from unseen.sequences.results import BoundResult, Risk
+from unseen.sequences.task_wise import InContext
+from unseen.stats.intervals import Estimate
+from unseen.words import counted
+
+LOSS_NAMES = {
+    "in_sample": "in sample",
+    "in_prompt": "in prompt",
+    "out_of_sample": "out of sample",
+    "task_wise": "training tasks",
+}
+
+
+def render_bound(result: BoundResult) -> RenderableType:
+    """Each loss beside its bounds, then the theorems behind the paper's."""
+    return Group(*_parts(result))
+
+
+def _parts(result: BoundResult) -> Iterator[RenderableType]:
+    fitted = (
+        f" A table of order {result.order}, fitted by {result.method}." if result.method else ""
+    )
+    yield Text(
+        f"{plain(result.source)}: {counted(result.sequences, 'sequence')}, "
+        f"{counted(result.tokens, 'token')} of {result.vocabulary:,} kinds.{fitted}",
+        "bold",
+    )
+    test, notes = result.order_test, dict(result.notes)
+    if test and test.rejected:
+        yield Text(f"Warning: {notes.pop('order_test')} (p {p_value(test.p_value)})", "bold red")
+    yield Text(
+        f"Excess risks, in nats a token. Each column of bounds holds with probability "
+        f"{1 - result.delta:.10g}."
+    )
+    known = result.in_sample.truth is not None
+    headings = ("truth", "our bound", "the paper's") if known else ("our bound",)
+    table = figure_table("loss", *headings, wrapped=(0,))
+    for loss in ("in_sample", "in_prompt", "out_of_sample"):
+        risk: Risk = getattr(result, loss)
+        ours, paper = (_proved(each, result.vocabulary) for each in (risk.bound, risk.paper_bound))
+        table.add_row(LOSS_NAMES[loss], *((_truth(risk), ours, paper) if known else (ours,)))
+    yield from ("", table, "", labelled(_summary(result)), "")
+    if result.in_context:
+        yield from (labelled(_in_context(result.in_context, result.vocabulary)), "")
+    if any(row.bound is not None for row in result.theorems):
+        yield from _theorems(result)
+    yield from note_lines(notes.values())
+
+
+def _summary(result: BoundResult) -> Iterator[tuple[str, str]]:
+    if result.train_loss is not None:
+        yield "Train loss", f"{result.train_loss:.3g} (exact; it can be negative)"
+    if result.log_loss is not None:
+        yield "Log loss", f"{result.log_loss:.4g} on these tokens (exact)"
+    if result.optimization_error is not None:
+        yield "ε_opt", f"at most {bound(result.optimization_error)}"
+    if result.order_test and not result.order_test.rejected:
+        yield "Order", f"not rejected (p = {result.order_test.p_value:.2g})"
+    if result.advice:
+        yield "More or longer?", result.advice
+
+
+def _theorems(result: BoundResult) -> Iterator[RenderableType]:
+    table = figure_table("theorem", "loss", "slow", "fast", wrapped=(0, 1))
+    for slow, fast in zip(result.theorems[::2], result.theorems[1::2], strict=True):
+        bounds = (_proved(row.bound, result.vocabulary) for row in (slow, fast))
+        table.add_row(slow.theorem, LOSS_NAMES[slow.loss], *bounds)
+    assumptions = dict.fromkeys(each for row in result.theorems for each in row.assumptions)
+    lines = [
+        ("holds" if each.holds else "fails", f"{each.statement}: {each.detail}.")
+        for each in assumptions
+    ]
+    yield from (table, "", labelled(lines), "")
+
+
+def _in_context(figures: InContext, vocabulary: int) -> Iterator[tuple[str, str]]:
+    bayes = figures.predictors
+    yield (
+        "The fit",
+        f"on its {counted(figures.tasks, 'task')}, loses {figures.in_sample:.3g} in sample and "
+        f"{_estimate(figures.out_of_sample)} out of sample; Theorem 4.1 gives "
+        f"{_proved(figures.paper_bound, vocabulary)}. Against p_N it loses "
+        f"{_estimate(figures.against_finite)}.",
+    )
+    for name, pair in (("Own tasks", bayes.own_tasks), ("New tasks", bayes.new_tasks)):
+        yield name, f"p_N loses {_estimate(pair.finite)}, and p_∞ {_estimate(pair.prior)}."
+    yield "Lead of p_N", f"{_estimate(bayes.lead)} on its own tasks."
+    yield "p_∞ to p_N", f"{_estimate(bayes.gap)} on new tasks."
+    if smoothing := figures.smoothing:
+        yield (
+            "  smoothed",
+            f"{_estimate(smoothing.gap)}; at most {bound(smoothing.bound)} by Appendix K.",
+        )
+
+
+def _truth(risk: Risk) -> str:
+    if risk.truth is None or risk.low is None or risk.high is None:
+        return "–"
+    return _estimate(Estimate(risk.truth, risk.low, risk.high))
+
+
+def _estimate(value: Estimate) -> str:
+    if not math.isfinite(value.estimate):
+        return "∞"
+    if value.low == value.high:
+        return f"{value.estimate:.3g} (exact)"
+    return f"{value.estimate:.3g} (95%: {bound(value.low, upper=False)} to {bound(value.high)})"
+
+
+def _proved(value: float | None, vocabulary: int) -> str:
+    if value is None:
+        return "does not apply"
+    return f"vacuous ({bound(value)})" if value >= math.log(vocabulary) else bound(value)

@@ -1,0 +1,159 @@
+"""The theorems of Yüksel and Flammarion with explicit constants, each minimized over ε.
+
+docs/sequence-proofs.md derives the constants, and lists where they depart from the paper.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from scipy.optimize import minimize_scalar
+from scipy.special import entr
+
+from unseen.sequences.entropy import Entropy
+from unseen.settings import DELTA, check_count, check_number, check_share
+
+_LIPSCHITZ = math.sqrt(2)  # of every loss, in the logits (Remark E.6)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """N `sequences` of T tokens, and a class with logit bound B and metric `entropy` C(ε).
+
+    A bound that is computed from it fails with probability at most `delta`.
+    """
+
+    sequences: int
+    length: int
+    vocabulary: int
+    logit_bound: float
+    entropy: Entropy
+    delta: float = DELTA
+
+    def __post_init__(self) -> None:
+        check_count("sequences", self.sequences, least=1)
+        check_count("length", self.length, least=1)
+        check_count("vocabulary", self.vocabulary, least=2)
+        check_number("logit_bound", self.logit_bound, positive=False, example=3)
+        check_share("delta", self.delta, example=DELTA)
+
+    @property
+    def loss_range(self) -> float:
+        """M, the largest log loss."""
+        return loss_range(self.logit_bound, self.vocabulary)
+
+    def least(self, bound: Callable[[float], float], net: float) -> float:
+        """The least of bound(c) + `net`·√2·ε, where c = C(ε) + log(2/δ). Any ε is valid."""
+
+        def total(log_accuracy: float) -> float:
+            accuracy = math.exp(log_accuracy)
+            complexity = self.entropy(accuracy) + math.log(2 / self.delta)
+            return bound(complexity) + net * _LIPSCHITZ * accuracy
+
+        return float(minimize_scalar(total, bounds=(-40, 5), method="bounded").fun)
+
+
+@dataclass(frozen=True)
+class Memory:
+    """How far one change reaches: the model's stability K, and the process's rephrasability r.
+
+    `prompt_stability` (K₀) and `prompt_rephrasability` (r₀) are the same for a change of prompt.
+    They are None where the prompts are held fixed, or there is only one.
+    """
+
+    stability: float
+    rephrasability: float
+    prompt_stability: float | None = None
+    prompt_rephrasability: float | None = None
+
+
+def loss_range(logit_bound: float, vocabulary: int) -> float:
+    """M = log(1 + (d − 1)·e^{2B}), which corrects Proposition E.7."""
+    return 2 * logit_bound + math.log(vocabulary - 1 + math.exp(-2 * logit_bound))
+
+
+def fano(share: float, vocabulary: int) -> float:
+    """ψ: how far the entropies of two tokens can differ, if they disagree with chance `share`."""
+    share = min(share, 1 - 1 / vocabulary)
+    return float(entr(share) + entr(1 - share)) + share * math.log(vocabulary - 1)
+
+
+def divergence_ratio(loss_range: float, power: float) -> float:
+    """κ: the largest ratio of KL(p ‖ q) to 1 − Σ p^{1−β} q^β, when q ≥ e^{−M}. β is `power`."""
+    tail = math.expm1(-loss_range)
+    return (tail + loss_range) / (power * tail - math.expm1(-power * loss_range))
+
+
+def in_sample_slow(setting: Setting, optimization_error: float) -> float:
+    """Theorem 3.4, slow branch (F.1): a bound on L_in(θ̂) − min L_in."""
+    tokens, size = setting.sequences * setting.length, setting.loss_range
+    return optimization_error + 2 * setting.least(lambda c: size * math.sqrt(c / tokens / 2), 2)
+
+
+def in_sample_fast(
+    setting: Setting, optimization_error: float, approximation_error: float = 0.0
+) -> float:
+    """Theorem 3.4, fast branch (F.2): a bound on L_in(θ̂), given ε_opt and ε_app.
+
+    The power β is chosen before the data, as if ε_opt were 0.
+    """
+    tokens, size = setting.sequences * setting.length, setting.loss_range
+    misfit = _best_model_term(setting, approximation_error)
+
+    def bound(power: float, excess: float) -> float:
+        ratio = divergence_ratio(size, power)
+        return setting.least(lambda c: ratio * (power * excess + c / tokens), 1 + ratio * power)
+
+    power = minimize_scalar(bound, bounds=(0.01, 0.99), args=(misfit,), method="bounded").x
+    return bound(power, misfit + optimization_error)
+
+
+def _best_model_term(setting: Setting, distance: float) -> float:
+    """A bound on the mean of log(p*/q) for a fixed q within `distance` of p*, failing at δ/2."""
+    if not distance:
+        return 0.0
+    size = setting.loss_range
+    margin = math.log(2 / setting.delta) / (setting.sequences * setting.length)
+    by_square = size + math.log(math.exp(-size) + 2 * distance**2) + margin
+    return min(by_square, (math.e - 1) * (size + 1) * distance + size * margin)
+
+
+def across_slow(setting: Setting) -> float:
+    """Theorem 3.5, slow branch: a bound on sup |L_out − L_in|. It holds for L_ppt too."""
+    return within_slow(setting, setting.loss_range / 2)
+
+
+def across_fast(setting: Setting) -> float:
+    """Theorem 3.5, fast branch: a bound on sup (L_out − 2·L_in). It holds for L_ppt too."""
+    return setting.least(lambda c: 2 * setting.loss_range * c / setting.sequences, 3)
+
+
+def step_range(setting: Setting, stability: float, cost: float, first_effect: float) -> float:
+    """R: how far one change moves the expected total loss, if rephrasing it takes `cost` tokens.
+
+    `first_effect` is the change's own effect on the logits: K for a token, K₀ for the prompt.
+    """
+    entropies = setting.length * fano(cost / setting.length, setting.vocabulary)
+    return cost * setting.loss_range + _LIPSCHITZ * (first_effect + stability * cost) + entropies
+
+
+def sequence_scale(setting: Setting, memory: Memory) -> float:
+    """σ of Assumption G.3: the sub-Gaussian scale of one sequence's in-sample loss (Appendix H)."""
+    stability = memory.stability
+    squares = setting.length * step_range(setting, stability, memory.rephrasability, stability) ** 2
+    if memory.prompt_rephrasability is not None:
+        first_effect = memory.prompt_stability or 0.0
+        squares += step_range(setting, stability, memory.prompt_rephrasability, first_effect) ** 2
+    return math.sqrt(squares) / (2 * setting.length)
+
+
+def within_slow(setting: Setting, scale: float) -> float:
+    """Theorems 3.9, 4.1 and C.3, slow branch (G.4): a bound on sup |L − L_in|, given σ."""
+    return setting.least(lambda c: scale * math.sqrt(2 * c / setting.sequences), 2)
+
+
+def within_fast(setting: Setting, scale: float) -> float:
+    """Theorems 3.9, 4.1 and C.3, fast branch (G.5): a bound on sup (L − 2·L_in), given σ."""
+    count = setting.sequences
+    reach = math.sqrt(2 * math.log(count + 1))
+    return setting.least(lambda c: scale * (4 * reach * c / count + 1 / (reach * (count + 1))), 3)

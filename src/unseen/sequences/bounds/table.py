@@ -1,0 +1,217 @@
+"""The paper's theorems, applied to a fitted table."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from unseen.arrays import Ints, pieces
+from unseen.sequences.automata import ContextTable
+from unseen.sequences.bounds import paper
+from unseen.sequences.entropy import table_entropy
+from unseen.sequences.learners import FittedTable, TableLearner, likeliest_laws
+from unseen.sequences.losses import training_losses
+from unseen.sequences.processes import MarkovChain
+from unseen.sequences.protocols import Process, laws_along, prompt_law
+from unseen.sequences.regularity import stability
+from unseen.sequences.regularity.mixing import mixing
+from unseen.sequences.regularity.rephrasability import rephrasing_costs
+from unseen.stats.rounding import significant
+
+# Two branches each of: 3.4; 3.5 for two losses; 3.9; C.3; 4.1.
+_EVENTS = 12
+_LADDER, _LOWEST_RUNG = 1.1, 0.25
+_BOUNDED = "The class has bounded logits (Assumption 3.1)"
+_IN_CLASS = "The process is in the class (Definition 3.2, with ε_app = 0)"
+_STABLE = "The fit is stable (Assumption G.2)"
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """One condition of a theorem, and what was found of it."""
+
+    statement: str
+    holds: bool
+    detail: str
+
+
+@dataclass(frozen=True)
+class TheoremBound:
+    """A bound on `loss` itself, rounded up. It is None if an assumption fails."""
+
+    theorem: str
+    branch: str
+    loss: str
+    bound: float | None
+    assumptions: tuple[Assumption, ...]
+
+
+class TableClass:
+    """What the theorems need of a process and a learner before any data is seen."""
+
+    def __init__(self, process: Process, length: int, learner: TableLearner) -> None:
+        self.process, self.length, self.learner = process, length, learner
+        self.true_bound = stability.logit_bound(process, length)
+
+    @cached_property
+    def costs(self) -> tuple[float, float]:
+        """Upper bounds on r and r₀."""
+        return rephrasing_costs(self.process, self.length)
+
+    @cached_property
+    def mixing_time(self) -> int | None:
+        """The first lag at which φ is known to be at most ¼."""
+        known = mixing(self.process)
+        return known.time if known else None
+
+
+class TableTheorems:
+    """The bounds for one fit. They all hold together with probability 1 − `delta`.
+
+    Unless the learner fixes B, the class is the first of a ladder that holds the fit, and each
+    rung takes its own share of δ. K is treated likewise, so Assumption G.2 cannot fail.
+    """
+
+    def __init__(
+        self, models: TableClass, model: FittedTable, sequences: Ints, delta: float
+    ) -> None:
+        self._models, self._model, self._sequences = models, model, sequences
+        process, length = models.process, models.length
+        self.logit_bound, share, detail = self._class_bound()
+        self._bounded = Assumption(_BOUNDED, math.isfinite(self.logit_bound), detail)
+        if not self._bounded.holds:
+            return
+        listed = prompt_law(process)
+        self._one_prompt = listed is not None and len(listed[0]) == 1
+        reach = stability.table_stability(model, length)
+        self._stability, stable_share = _rung(reach, _LOWEST_RUNG)
+        entropy = table_entropy(process.vocabulary, model.order, self.logit_bound)
+        error = delta * share * stable_share / _EVENTS
+        self._setting = paper.Setting(
+            len(sequences), length, process.vocabulary, self.logit_bound, entropy, error
+        )
+
+    def rows(self) -> tuple[TheoremBound, ...]:
+        """Theorems 3.4, 3.5, C.3 and 3.9, slow and fast."""
+        if not self._bounded.holds:
+            losses = ("in_sample", "in_prompt", "out_of_sample", "in_prompt", "out_of_sample")
+            theorems = zip(("3.4", "3.5", "3.5", "C.3", "3.9"), losses, strict=True)
+            return tuple(row for each in theorems for row in self._branches(*each))
+        first = self._in_sample()
+        in_sample = min(row.bound for row in first if row.bound is not None)
+        slow, fast = paper.across_slow(self._setting), paper.across_fast(self._setting)
+        across = (in_sample + slow, 2 * in_sample + fast)
+        cost, prompt_cost = self._models.costs
+        time = self._models.mixing_time
+        rephrased = Assumption("The process is rephrasable (C.2)", True, f"r ≤ {_up(cost):g}")
+        found = f"φ({time}) ≤ ¼; r ≤ {_up(cost):g}, r₀ ≤ {_up(prompt_cost):g}"
+        mixes = Assumption(
+            "The process mixes (3.8)", bool(time), found if time else "φ is not shown to reach ¼"
+        )
+        return (
+            *first,
+            *self._branches("3.5", "in_prompt", across),
+            *self._branches("3.5", "out_of_sample", across),
+            *self._within("C.3", "in_prompt", in_sample, (cost, None), rephrased),
+            *self._within("3.9", "out_of_sample", in_sample, (cost, prompt_cost), mixes),
+        )
+
+    def task_wise(self, tasks: Sequence[Process], in_sample: float) -> tuple[TheoremBound, ...]:
+        """Theorem 4.1: the loss against each of these tasks, given that loss in sample."""
+        if not self._bounded.holds:
+            return tuple(self._branches("4.1", "task_wise"))
+        length, start = self._models.length, self._models.process.prompt_length
+        costs = [rephrasing_costs(task, length, start - task.prompt_length) for task in tasks]
+        cost, prompt_cost = np.max(costs, axis=0).tolist()
+        detail = f"r ≤ {_up(cost):g} and r₀ ≤ {_up(prompt_cost):g} for every training task"
+        each = Assumption("Each task mixes or is rephrasable", True, detail)
+        return tuple(self._within("4.1", "task_wise", in_sample, (cost, prompt_cost), each))
+
+    def _class_bound(self) -> tuple[float, float, str]:
+        """B, the share of δ that its rung may use, and a few words on it."""
+        fixed, true = self._models.learner.logit_bound, self._models.true_bound
+        if math.isfinite(fixed):
+            return fixed, 1.0, f"B = {fixed:g}"
+        fitted = stability.logit_bound(self._model, 0).high
+        if math.isinf(true.low) or math.isinf(fitted):
+            whose = "process" if math.isinf(true.low) else "fit"
+            return math.inf, 1.0, f"B is infinite: the {whose} gives some token probability 0"
+        lowest = true.high if isinstance(self._models.process, MarkovChain) else 0
+        level, share = _rung(fitted, max(lowest, _LOWEST_RUNG))
+        return level, share, f"B = {level:.4g}"
+
+    def _in_sample(self) -> list[TheoremBound]:
+        process, model = self._models.process, self._model
+        excess = model.optimization_error(self.logit_bound)
+        inside = (
+            isinstance(process, MarkovChain)
+            and process.order <= model.order
+            and self._models.true_bound.high <= self.logit_bound
+        )
+        best = 0.0 if inside else self._best_in_sample()
+        detail = "it is one of these tables" if inside else "it is not one of these tables"
+        slow = best + paper.in_sample_slow(self._setting, excess)
+        bounded = (self._bounded,)
+        return [
+            _row("3.4", "slow", "in_sample", slow, bounded),
+            _row(
+                "3.4",
+                "fast",
+                "in_sample",
+                paper.in_sample_fast(self._setting, excess),
+                (*bounded, Assumption(_IN_CLASS, inside, detail)),
+            ),
+        ]
+
+    def _best_in_sample(self) -> float:
+        """min L_in over the class: the loss of the table that is fitted to the true laws."""
+        process, model, sequences = self._models.process, self._model, self._sequences
+        start, expected = process.prompt_length, np.zeros_like(model.laws)
+        for rows in pieces(len(sequences), sequences.shape[1] * process.vocabulary):
+            contexts = model.states_along(sequences[rows], start)
+            np.add.at(expected, contexts, laws_along(process, sequences[rows], start))
+        best = ContextTable(likeliest_laws(expected, self.logit_bound), model.order)
+        return training_losses(process, best, sequences, start)[1]
+
+    def _within(
+        self,
+        theorem: str,
+        loss: str,
+        in_sample: float,
+        costs: tuple[float, float | None],
+        condition: Assumption,
+    ) -> Iterator[TheoremBound]:
+        prompt_cost = None if self._one_prompt else costs[1]
+        memory = paper.Memory(self._stability, costs[0], self._stability, prompt_cost)
+        scale = paper.sequence_scale(self._setting, memory)
+        bounds = (
+            in_sample + paper.within_slow(self._setting, scale),
+            2 * in_sample + paper.within_fast(self._setting, scale),
+        )
+        stable = Assumption(_STABLE, True, f"K, K₀ ≤ {_up(self._stability):g}")
+        return self._branches(theorem, loss, bounds, stable, condition)
+
+    def _branches(
+        self, theorem: str, loss: str, bounds: Sequence[float] = (0, 0), *more: Assumption
+    ) -> Iterator[TheoremBound]:
+        for branch, bound in zip(("slow", "fast"), bounds, strict=True):
+            yield _row(theorem, branch, loss, bound, (self._bounded, *more))
+
+
+def _row(
+    theorem: str, branch: str, loss: str, bound: float, assumptions: tuple[Assumption, ...]
+) -> TheoremBound:
+    applies = all(each.holds for each in assumptions)
+    return TheoremBound(theorem, branch, loss, _up(bound, 6) if applies else None, assumptions)
+
+
+def _rung(value: float, lowest: float) -> tuple[float, float]:
+    """The first level of the ladder that reaches `value`, and its share. The shares sum to 1."""
+    number = math.ceil(math.log(max(value / lowest, 1), _LADDER))
+    return lowest * _LADDER**number, 1 / ((number + 1) * (number + 2))
+
+
+def _up(value: float, digits: int = 3) -> float:
+    return significant(value, digits, up=True)

@@ -1,0 +1,72 @@
+"""Pairs of an automaton's states, and totals over their futures."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from unseen.arrays import Bools, Floats, Ints
+from unseen.sequences.automata import Automaton
+
+MOST_EDGES = 1 << 22
+_MOST_WORK, _CALL = 2e8, 5000
+
+
+def pair_codes(automaton: Automaton, one: Ints, other: Ints) -> Ints:
+    """One number for each unordered pair. A state paired with itself is 0."""
+    codes = np.minimum(one, other) * len(automaton.laws) + np.maximum(one, other)
+    return np.where(one == other, 0, codes)
+
+
+def changed_tokens(
+    automaton: Automaton, starts: Ints, allowed: Bools, length: int
+) -> tuple[Ints, Ints] | None:
+    """The pairs that one changed token leads to, with the most tokens that can follow each.
+
+    Only tokens that are `allowed` in a state are used. None if there are too many.
+    """
+    if allowed.size * automaton.vocabulary > 4 * MOST_EDGES:
+        return None
+    before = np.full(len(allowed), length)
+    fresh, time = np.unique(starts), 0
+    while len(fresh) and time < length:
+        before[fresh] = time
+        following = np.unique(automaton.successors[fresh][allowed[fresh]])
+        fresh, time = following[before[following] == length], time + 1
+    states = np.argsort(before, kind="stable")[: (before < length).sum()]
+    one, other = np.triu_indices(automaton.vocabulary)
+    successors, usable = automaton.successors[states], allowed[states]
+    codes = pair_codes(automaton, successors[:, one], successors[:, other])
+    codes, first = np.unique(codes * (usable[:, one] & usable[:, other]), return_index=True)
+    return codes, length - 1 - before[states[first // len(one)]]
+
+
+def changed_prompts(automaton: Automaton, starts: Ints, length: int) -> tuple[Ints, Ints] | None:
+    """The pairs that two prompts lead to, each with `length`. None if there are too many."""
+    states = np.unique(starts)
+    if len(states) ** 2 * automaton.vocabulary > MOST_EDGES:
+        return None
+    codes = np.unique(pair_codes(automaton, states[:, None], states))
+    return codes, np.full(len(codes), length)
+
+
+def totals(
+    step: Callable[[Floats], Floats], size: int, cost: int, wanted: Ints, horizons: Ints
+) -> tuple[Floats, Floats]:
+    """Limits on entry `wanted[i]` of `step` applied `horizons[i]` times to zeros.
+
+    `step` is monotone and commutes with adding a constant, so its largest gain never grows. One
+    application touches `cost` numbers.
+    """
+    values, reached, gain, steps = np.zeros(size), np.zeros(len(wanted)), np.inf, 0
+    ends, longest = set(horizons.tolist()), int(horizons.max())
+    while steps < min(longest, _MOST_WORK / (cost + _CALL)) and gain * longest > 1e-12:
+        later, steps = step(values), steps + 1
+        finite = np.isfinite(values)
+        values, gain = later, float((later[finite] - values[finite]).max(initial=0))
+        if steps in ends:
+            reached[horizons == steps] = values[wanted[horizons == steps]]
+    unfinished = horizons > steps
+    reached[unfinished] = values[wanted[unfinished]]
+    high = reached.copy()
+    high[unfinished] += (horizons[unfinished] - steps) * gain
+    return reached, high
