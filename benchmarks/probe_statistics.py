@@ -52,7 +52,7 @@ def power(runs):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--intervals", type=int, default=2000)
-    parser.add_argument("--probes", type=int, default=400)
+    parser.add_argument("--probes", type=int, default=200)
     options = parser.parse_args()
     coverage(options.intervals)
     false_alarms(options.probes)

@@ -13,7 +13,7 @@ from unseen.io.writing import check_outputs, write_files
 from unseen.models.answering.opening import Method, Model, Running, open_model, open_ruler
 from unseen.symbols.dataset import Dataset, Symbols, given_rule
 from unseen.symbols.probing.answers import AnswerReader
-from unseen.symbols.probing.asking import ask, classifier_map
+from unseen.symbols.probing.asking import ask, classifier_map, classifier_notes
 from unseen.symbols.probing.exchange import answer_columns, prompt_columns, read_predictions
 from unseen.symbols.probing.findings import with_findings
 from unseen.symbols.probing.outcomes import Outcomes
@@ -115,7 +115,7 @@ def probe(
         if opened.labels and reader.classes and not label_map:
             if by_number := classifier_map(opened.labels, reader):
                 reader = AnswerReader(dataset.labels, answers, by_number, extract)
-            notes |= _classifier_notes(opened.labels, by_number, reader)
+            notes |= classifier_notes(opened.labels, by_number, reader)
         chooses = opened.method == "likelihood"
         given, more = ask(opened.answerer, design.variants, reader, chooses=chooses)
         result = replace(result, model=opened.name, method=opened.method, notes=notes | more)
@@ -192,18 +192,3 @@ def _planned(
         notes={**notes, **design.notes},
         inputs=inputs,
     )
-
-
-def _classifier_notes(
-    labels: Sequence[str], by_number: Mapping[str, str], reader: AnswerReader
-) -> dict[str, str]:
-    if by_number:
-        pairs = ", ".join(f"{name}={number}" for name, number in list(by_number.items())[:6])
-        return {"map": f"Classes were matched to labels by position: {pairs}. --map changes that."}
-    if any(map(reader.knows, labels)):
-        return {}
-    return {
-        "accuracy": f"The model's classes ({', '.join(labels[:6])}) are not the data's labels "
-        f"({', '.join(reader.classes[:6])}), so there is no accuracy. Match each one, as in "
-        f"--map '{labels[0]}={reader.classes[0]}'."
-    }

@@ -1,7 +1,6 @@
 import polars
 import probe_cases as cases
 import pytest
-import tiny_models
 import torch
 
 import unseen
@@ -11,6 +10,7 @@ from unseen.models.answering.pretrained import Classifier, Writer
 from unseen.models.loading import load_pretrained
 from unseen.symbols.probing.protocol import Question
 
+import tiny_models
 from samples import frame
 
 DATA = cases.rows(12, templates=3)

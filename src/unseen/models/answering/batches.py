@@ -20,8 +20,9 @@ Output = TypeVar("Output")
 
 def token_limit(pretrained: Pretrained) -> int:
     """The most tokens that the model takes, by its own account or by its tokenizer's."""
-    positions = getattr(pretrained.model.config.get_text_config(), "max_position_embeddings", None)
-    limits = (positions, pretrained.tokenizer.model_max_length, _NO_LIMIT)
+    config = pretrained.model.config.get_text_config()
+    positions = (getattr(config, name, None) for name in ("max_position_embeddings", "max_seq_len"))
+    limits = (*positions, pretrained.tokenizer.model_max_length, _NO_LIMIT)
     return int(min(limit for limit in limits if limit and limit > 0))
 
 

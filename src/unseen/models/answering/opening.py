@@ -15,7 +15,7 @@ from unseen.io.paths import FilePath, paths_among
 from unseen.models.answering.function import FunctionAnswerer
 from unseen.models.callables import import_callable, names_callable
 from unseen.models.hub import is_at_hand
-from unseen.models.loading import Kind, _failures_explained, load_pretrained
+from unseen.models.loading import Kind, failures_explained, load_pretrained
 from unseen.symbols.probing.protocol import CHARACTERS, Answerer, Ruler
 
 # A Hugging Face name or folder, `module:function`, or the function itself.
@@ -85,7 +85,7 @@ def open_ruler(tokenizer: FilePath) -> Ruler:
     local = (Path(name) / "tokenizer_config.json").is_file() or is_at_hand(name)
     from transformers import AutoTokenizer
 
-    with _failures_explained(name):
+    with failures_explained(name):
         loaded = AutoTokenizer.from_pretrained(
             name, local_files_only=local, trust_remote_code=False
         )

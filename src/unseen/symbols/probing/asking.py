@@ -46,6 +46,22 @@ def classifier_map(labels: Sequence[str], reader: AnswerReader) -> Mapping[str, 
     return {name: number for name, number in zip(labels, numbers, strict=True) if number in keys}
 
 
+def classifier_notes(
+    labels: Sequence[str], by_number: Mapping[str, str], reader: AnswerReader
+) -> dict[str, str]:
+    """How a classifier's classes were matched to the labels, if not by name."""
+    if by_number:
+        pairs = ", ".join(f"{name}={number}" for name, number in list(by_number.items())[:6])
+        return {"map": f"Classes were matched to labels by position: {pairs}. --map changes that."}
+    if any(map(reader.knows, labels)):
+        return {}
+    return {
+        "accuracy": f"The model's classes ({', '.join(labels[:6])}) are not the data's labels "
+        f"({', '.join(reader.classes[:6])}), so there is no accuracy. Match each one, as in "
+        f"--map '{labels[0]}={reader.classes[0]}'."
+    }
+
+
 def _check_choices(most: int) -> None:
     if most < 2:
         raise InputError(
