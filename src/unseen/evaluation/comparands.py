@@ -13,7 +13,7 @@ from unseen.errors import InputError
 from unseen.evaluation.scorers import LanguageModel, Running, open_scorer
 from unseen.io.reading import Data
 from unseen.io.streaming import table_pieces
-from unseen.sequences.scoring.differences import BITS_PER_BYTE, LOSS, Paired
+from unseen.sequences.scoring.differences import BITS_PER_BYTE, LOSS, Paired, size_interval
 from unseen.sequences.scoring.documents import Documents
 from unseen.sequences.scoring.harness_logs import paired_metrics, read_sample
 from unseen.sequences.scoring.ledger import Ledger
@@ -57,7 +57,7 @@ def from_models(
         len(ledger),
         metrics,
         documents.notes | notes,
-        divergences=[units.ratio(column, _TOKENS).interval() for column in extra],
+        divergences=[size_interval(units.ratio(column, _TOKENS)) for column in extra],
     )
 
 

@@ -14,7 +14,7 @@ from unseen.io.paths import FilePath
 from unseen.io.reading import Data
 from unseen.io.results import Result
 from unseen.io.writing import check_outputs
-from unseen.sequences.scoring.differences import BITS_PER_BYTE, exponential
+from unseen.sequences.scoring.differences import BITS_PER_BYTE, exponential, size_interval
 from unseen.sequences.scoring.documents import Document, Documents
 from unseen.sequences.scoring.ledger import Basis, Ledger
 from unseen.sequences.scoring.protocols import Scorer, Setup
@@ -116,7 +116,7 @@ def _result(
         raise InputError(f"{setup.model} finds no tokens in the text. Check its tokenizer.")
     notes = {**read, **units.notes}
     per_token = units.ratio(NATS, TOKENS)
-    loss, naive = per_token.interval(), _token_error(ledger, squares)
+    loss, naive = size_interval(per_token), _token_error(ledger, squares)
     effect = None
     if _NO_SPREAD * loss.estimate < naive < math.inf and math.isfinite(loss.high):
         effect = (per_token.standard_error() / naive) ** 2
@@ -129,8 +129,8 @@ def _result(
     figures = {
         "loss": loss,
         "perplexity": exponential(loss),
-        "word_perplexity": exponential(units.ratio(NATS, WORDS).interval()),
-        "bits_per_byte": units.ratio(NATS, BYTES, BITS_PER_BYTE.scale).interval(),
+        "word_perplexity": exponential(size_interval(units.ratio(NATS, WORDS))),
+        "bits_per_byte": size_interval(units.ratio(NATS, BYTES, BITS_PER_BYTE.scale)),
     }
     for name, figure in figures.items():
         if units.basis.count > 1 and not np.isfinite(astuple(figure)).all():

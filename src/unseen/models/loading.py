@@ -54,7 +54,7 @@ def load_pretrained(
     logging.getLogger("unseen").info("Loading %s", name)
     import transformers
 
-    with _failures_explained(name):
+    with failures_explained(name):
         config = transformers.AutoConfig.from_pretrained(name, **safe)
         kind = _checked_kind(name, config, kinds)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, **safe)
@@ -113,7 +113,7 @@ def _kind(config: Any) -> Kind | None:
 
 
 @contextmanager
-def _failures_explained(name: str) -> Iterator[None]:
+def failures_explained(name: str) -> Iterator[None]:
     """Keep the library quiet, and turn its many kinds of failure into one error."""
     from transformers.utils import logging as chatter
 

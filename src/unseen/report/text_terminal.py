@@ -174,9 +174,9 @@ def _basis(basis: Basis) -> str:
 
 
 def _places(value: Estimate) -> int:
-    """Enough decimals to show the interval's width to two digits."""
+    """Enough decimals to show the interval's width to three digits."""
     width = value.high - value.low
-    return min(12, max(0, 2 - math.floor(math.log10(3 * width)))) if 0 < width < 1e300 else 4
+    return min(12, max(0, 2 - math.floor(math.log10(width)))) if 0 < width < 1e300 else 4
 
 
 def _number(value: float, places: int) -> str:
@@ -196,6 +196,8 @@ def _end(value: float, places: int, *, up: bool) -> str:
 def _cells(value: Estimate) -> tuple[str, str]:
     """The estimate, and its interval rounded outwards."""
     places = _places(value)
+    if math.isinf(value.low):
+        return _number(value.estimate, places), "none"
     if value.low == value.high:
         return _number(value.estimate, places), "no spread"
     ends = _end(value.low, places, up=False), _end(value.high, places, up=True)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -81,9 +81,16 @@ class MetricComparison:
 
 
 def exponential(value: Estimate) -> Estimate:
-    """An estimate and its ends, mapped through exp. What overflows is infinite."""
+    """An estimate and its ends, mapped through exp. What is infinite or overflows is infinite."""
+    logs = np.array([value.estimate, value.low, value.high])
     with np.errstate(over="ignore"):
-        return Estimate(*np.exp([value.estimate, value.low, value.high]).tolist())
+        return Estimate(*np.where(np.isinf(logs), logs, np.exp(logs)).tolist())
+
+
+def size_interval(ratio: Ratio) -> Estimate:
+    """The interval of a ratio that cannot be negative, such as a loss."""
+    found = ratio.interval()
+    return replace(found, low=0.0) if -math.inf < found.low < 0 else found
 
 
 def compare_metrics(
@@ -100,8 +107,8 @@ def compare_metrics(
     notes = {topic: note for test in tests for topic, note in test.units.notes.items()}
     if len(questions) > 1:
         notes["adjusted_p_value"] = (
-            f"Verdicts use Holm's correction for {len(questions)} tests. Each interval is for its "
-            "own metric alone."
+            f"Verdicts, and the report's p-values, use Holm's correction for {len(questions)} tests. "
+            "Each interval is for its own metric alone."
         )
     return results, notes
 
