@@ -28,6 +28,9 @@ FILES = {
     "commented.txt": "# my sequences\n" + lines(" "),
     "plain.csv": lines(","),
     "padded.csv": lines(";").replace("\n", ";;\n"),
+    "exported.csv": "sep=;\n# Exported today\n;;;\n" + lines('";"', '"').replace("\n", '"\n'),
+    "titled.csv": "My sequences\n\nid,tokens\n" + lines(" ", "7,"),
+    "fenced.txt": "```text\n" + lines(" ") + "```\n",
     "plain.tsv": lines("\t"),
     "lists.txt": "".join(f"{row}\n" for row in ROWS.tolist()),
     "indexed.csv": pd.DataFrame(ROWS).to_csv(),
@@ -97,6 +100,12 @@ def test_any_file_gives_a_bound_or_a_clear_error(tmp_path, content, suffix):
     except unseen.InputError:
         return
     assert result.in_sample.bound > 0
+
+
+def test_spellings_of_one_token():
+    data = read_sequences([["café", " cafe\u0301", "Café", " "]])
+    assert (data.alphabet, data.tokens.tolist()) == ((" ", "Café", "café"), [2, 2, 1, 0])
+    assert "different tokens" in data.notes[0]
 
 
 def test_data_gets_the_bound_that_its_process_would():

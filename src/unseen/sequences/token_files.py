@@ -1,9 +1,11 @@
 """Users' own token sequences, from a file, an array or lists."""
 
+import csv
 import io
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -20,6 +22,7 @@ from unseen.io.decoding import decode, read_bytes
 from unseen.io.frames import is_frame
 from unseen.io.reading import extension, file_format, read_table
 from unseen.io.table import ITEM_SEPARATOR, Table
+from unseen.words import counted
 
 Split = Literal["auto", "words", "commas", "characters", "lines"]
 
@@ -28,7 +31,8 @@ _WORD = re.compile(r"[^\s,;\"']+")
 _SEPARATOR = re.compile(r"[,;\t]")
 # A token, then a separator or the end. The list may stand in brackets.
 _LIST = re.compile(r"\[?(?:[^\s,;]*+ *+(?:[,;\t]\s*+|\Z))++")
-_GLANCE = 2000
+_REMARK = re.compile(r'# |```|"?sep=."?$')
+_GLANCE, _TITLE_LINES = 2000, 6
 
 
 @dataclass(frozen=True)
@@ -69,12 +73,30 @@ def read_sequences(
         raise InputError(f"{name} nests too deep. Pass a list of lists of tokens.") from None
     if any(token is None or token != token or token == "" for token in numbers):
         raise InputError(f"{name} has a missing token. Fill it in, or cut the sequence there.")
-    spelled = sorted(set(map(str, numbers)))
+    spellings = {token: _spelling(token) for token in numbers}
+    spelled = sorted(set(spellings.values()))
+    if alike := _alike(spelled):
+        notes.append(f"{alike[0][:40]!r} and {alike[1][:40]!r} are read as different tokens.")
     places = {token: index for index, token in enumerate(spelled)}
-    numbers = {token: places[str(token)] for token in numbers}
+    numbers = {token: places[spelling] for token, spelling in spellings.items()}
     tokens = np.fromiter(map(numbers.__getitem__, chain.from_iterable(sequences)), np.int64)
     lengths = np.array([len(each) for each in sequences], np.int64)
     return TokenData(name, tokens, lengths, tuple(spelled), tuple(notes))
+
+
+def _spelling(token: object) -> str:
+    """The token with composed accents, and no spaces around it unless it is one."""
+    return unicodedata.normalize("NFC", str(token).strip() or str(token))
+
+
+def _alike(spelled: list[str]) -> tuple[str, str] | None:
+    """Two words that differ only in case, width or a final full stop."""
+    first: dict[str, str] = {}
+    for word in spelled:
+        key = unicodedata.normalize("NFKC", word).casefold().rstrip(".")
+        if len(key) > 1 and first.setdefault(key, word) != word:
+            return first[key], word
+    return None
 
 
 def _load(path: Path, column: str | None, notes: list[str]) -> Any:
@@ -90,11 +112,35 @@ def _load(path: Path, column: str | None, notes: list[str]) -> Any:
             raise InputError(f"{path} is not an array of tokens: {error}. Save integers.") from None
     body, encoding = decode(content, str(path))
     notes += encoding.notes
-    lines = [line for line in re.split(r"\r\n?|\n", body) if line.strip()]
+    body = unicodedata.normalize("NFC", body).replace("\r\n", "\n").replace("\r", "\n")
+    lines = [line for line in body.split("\n") if line.strip() and line.strip(",;\t ")]
     if kind in (".json", ".jsonl"):
         items = _json_items(body, lines)
         return read_table(path) if items is None else items
-    return _below_header(path, lines, notes) if len(lines) > 1 else lines
+    delimited = kind in (".csv", ".tsv") and ".txt" not in extension(path).lower()
+    if delimited and any(_names_columns(line) for line in lines[:_TITLE_LINES]):
+        return read_table(path)
+    if remarks := next((n for n, line in enumerate(lines) if not _REMARK.match(line)), 0):
+        notes.append(f"Skipped {counted(remarks, 'line')} of remarks at the top.")
+    lines = [line for line in lines[remarks:] if line != "```"]
+    below = _below_header(path, lines, notes) if len(lines) > 1 else lines
+    if delimited and isinstance(below, list) and (found := _SEPARATOR.search("".join(below[:9]))):
+        return _cells(below, found[0], str(path))
+    return below
+
+
+def _names_columns(line: str) -> bool:
+    words = _WORD.findall(line[:_GLANCE])
+    return len(words) <= 30 and not _COLUMNS.isdisjoint(map(names.fold, words))
+
+
+def _cells(lines: list[str], separator: str, name: str) -> list[list[str]]:
+    """Empty cells at the end of a row are a spreadsheet's padding."""
+    trimmed = (line.rstrip(f"{separator} ") for line in lines)
+    try:
+        return list(csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error as error:
+        raise InputError(f"{name}: a quoted cell is broken ({error}). Close the quote.") from None
 
 
 def _json_items(body: str, lines: list[str]) -> list[Any] | None:
@@ -114,12 +160,6 @@ def _json_items(body: str, lines: list[str]) -> list[Any] | None:
 def _below_header(path: Path, lines: list[str], notes: list[str]) -> Table | list[str]:
     """The lines that hold sequences, or the table if the first line names columns."""
     first, rest = _WORD.findall(lines[0]), "\n".join(lines[1:])
-    if (
-        len(first) <= 30
-        and _COLUMNS & set(map(names.fold, first))
-        and ".txt" not in extension(path)
-    ):
-        return read_table(path)
     numbered = len(first) > 2 and first == [str(place) for place in range(len(first))]
     if numbered and not set(first) <= set(_WORD.findall(rest)):
         notes.append("The first line numbers the columns, and was skipped.")
@@ -128,7 +168,8 @@ def _below_header(path: Path, lines: list[str], notes: list[str]) -> Table | lis
     strange = any(letter.isalpha() and letter not in rest for letter in set(lines[0]))
     if not strange or any(word in rest for word in first if not word.isdigit()):
         return lines
-    if _SEPARATOR.search(lines[0]) and len({word.rstrip("0123456789") for word in first}) > 1:
+    several = len(_SEPARATOR.split(lines[0].rstrip(",;\t "))) > 1
+    if several and len({word.rstrip("0123456789") for word in first}) > 1:
         return read_table(path)
     notes.append(f"The first line, {lines[0][:40]!r}, looks like a header, and was skipped.")
     return lines[1:]
@@ -137,6 +178,7 @@ def _below_header(path: Path, lines: list[str], notes: list[str]) -> Table | lis
 def _column(table: Table, text: str | None, group: str | None) -> list[Any]:
     key = None if group is None else find_column(table, group, "--group")
     others = [column for column in table.columns if column != key]
+    others = [column for column in others if any(table.columns[column])] or others
     usual = [column for column in others if names.fold(column) in _COLUMNS] or others
     if text is None and len(usual) != 1:
         raise InputError(
@@ -179,7 +221,6 @@ def _sequences(found: Any, name: str, split: Split, notes: list[str]) -> list[Se
 
 
 def _listed_tokens(line: str) -> list[str]:
-    """Empty cells at the end are a spreadsheet's padding."""
     cells = line.strip().strip("[]").rstrip(",; \t").replace(";", ",").replace("\t", ",").split(",")
     return [cell.strip(" \"'") for cell in cells] if re.search("[ \"']", line) else cells
 
