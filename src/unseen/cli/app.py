@@ -1,28 +1,16 @@
-"""The list of commands, and the mapping from failures to exit statuses."""
+"""Run one command, and map its failures to exit statuses."""
 
 import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
+from importlib import import_module
 
-from cyclopts import App, CycloptsError, Parameter
-
-from unseen.cli import audit, probe, processes, repair, sweep, tasks, text
-from unseen.errors import UnseenError
+from unseen.cli.commands import COMMANDS, QUESTION, overview
+from unseen.errors import InputError, UnseenError
 from unseen.report.formats import plain
 
 _BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
-
-app = App(
-    name="unseen",
-    help="Will this sequence model hold on names, sequences and tasks it has not seen?",
-    version=lambda: version("unseen"),
-    default_parameter=Parameter(negative=()),
-)
-for _module in (audit, repair, probe, tasks, text, processes, sweep):
-    for _command in _module.COMMANDS:
-        app.command(_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -30,11 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console may lack ρ, or the user's script
     try:
-        command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
-        status = command(*bound.args, **bound.kwargs)
+        status = _run(sys.argv[1:] if arguments is None else list(arguments))
         sys.stdout.flush()
-    except CycloptsError as error:
-        return _refuse(f"{error} Run the command with --help for its options.")
     except UnseenError as error:
         return _refuse(str(error))
     except MemoryError:
@@ -45,6 +30,31 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _BROKEN_PIPE
     return status or 0
+
+
+def _run(arguments: list[str]) -> int | None:
+    """Only the command that is named is imported, and for the overview not even the parser."""
+    if arguments in ([], ["--help"], ["-h"]):
+        print(overview())
+        return 0
+    from cyclopts import App, CycloptsError, Parameter
+
+    app = App(
+        name="unseen", help=QUESTION, version=_version, default_parameter=Parameter(negative=())
+    )
+    for name in [arguments[0]] if arguments[0] in COMMANDS else COMMANDS:
+        app.command(getattr(import_module(f"unseen.cli.{COMMANDS[name].module}"), name))
+    try:
+        command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
+    except CycloptsError as error:
+        raise InputError(f"{error} Run the command with --help for its options.") from None
+    return command(*bound.args, **bound.kwargs)
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("unseen")
 
 
 def _refuse(message: str) -> int:

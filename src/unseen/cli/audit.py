@@ -83,6 +83,3 @@ def _conditions(lists: list[str], *, has_test: bool) -> set[str]:
     if "overlap" in conditions and not has_test:
         raise InputError("--fail-on overlap compares two files. Pass the second with --test.")
     return conditions
-
-
-COMMANDS = (audit,)

@@ -158,6 +158,3 @@ def probe(
     if failed := fail_on is not None and rate > (max_flip_rate or 0):
         print("failed on: flips", file=sys.stderr)
     return int(failed)
-
-
-COMMANDS = (probe,)

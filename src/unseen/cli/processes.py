@@ -129,6 +129,3 @@ def _source(text: str) -> Any:
     from unseen.models.callables import import_callable
 
     return import_callable(text)()
-
-
-COMMANDS = (process, bound)

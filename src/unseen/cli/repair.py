@@ -98,6 +98,3 @@ def split(
             seed=seed,
         )
     show(result, lambda: render_split(result), as_json=as_json)
-
-
-COMMANDS = (rename, split)

@@ -143,6 +143,3 @@ def plan(
     show(result, lambda: render_plan(result), as_json=as_json)
     if plot is not None:
         unseen.write_plot(result, plot)
-
-
-COMMANDS = (sample, certify, plan)

@@ -1,0 +1,44 @@
+"""The list of commands. Each is the function of its name, in a module of `unseen.cli`."""
+
+from typing import NamedTuple
+
+QUESTION = "Will this sequence model hold on names, sequences and tasks it has not seen?"
+
+
+class Command(NamedTuple):
+    """Where a command lives, and its line in the overview."""
+
+    module: str
+    group: str
+    summary: str
+
+
+_DATA, _TASKS = "Your templated data", "Templated tasks"
+_MODELS, _THEORY = "Your model", "Processes and experiments"
+COMMANDS = {
+    "audit": Command("audit", _DATA, "Would a model learn the rule, or the names?"),
+    "rename": Command("repair", _DATA, "Give each row fresh names, and change nothing else."),
+    "split": Command("repair", _DATA, "Write train and test files that share no name."),
+    "probe": Command("probe", _MODELS, "Do its answers change when only the names do?"),
+    "score": Command("text", _MODELS, "Its perplexity on a text, with an interval."),
+    "compare": Command("text", _MODELS, "Is one model better than another?"),
+    "dependence": Command("text", _MODELS, "How far does one changed token reach?"),
+    "sample": Command("tasks", _TASKS, "Write rows of a task."),
+    "certify": Command("tasks", _TASKS, "What can be proved of one sample?"),
+    "plan": Command("tasks", _TASKS, "How many rows and names does it need?"),
+    "process": Command("processes", _THEORY, "How fast does a process forget?"),
+    "bound": Command("processes", _THEORY, "How far is a fitted model from the truth?"),
+    "sweep": Command("sweep", _THEORY, "Train transformers, and test the papers' claims."),
+}
+
+
+def overview() -> str:
+    """The text of `unseen --help`."""
+    lines, group = ["Usage: unseen COMMAND [OPTIONS]", "", QUESTION], ""
+    for name, command in COMMANDS.items():
+        lines += ["", f"{command.group}:"] * (command.group != group)
+        lines.append(f"  {name:<12}{command.summary}")
+        group = command.group
+    return "\n".join(
+        [*lines, "", "Run a command with --help for its options. --version shows the version."]
+    )
