@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from unseen import TransformerKernel
 from unseen.symbols.labels import read_labels
 from unseen.symbols.rules import SymbolRule
-from unseen.symbols.templates import apply_rule
+from unseen.symbols.template_rule import apply_rule
 
 SYMBOLS = r"\bs\d+\b"
 # A token such as x3 is a symbol only after "@", so a symbol can equal a literal.

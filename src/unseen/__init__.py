@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from unseen.symbols.tasks.certify import CertifyResult, certify
     from unseen.symbols.tasks.plan import PlanResult, plan
     from unseen.symbols.tasks.sample import SampleResult, sample
+    from unseen.symbols.token_classifier import TokenClassifier, fit_tokens
 
 __all__ = [
     "AuditResult",
@@ -49,6 +50,7 @@ __all__ = [
     "ScoreResult",
     "SplitResult",
     "SweepResult",
+    "TokenClassifier",
     "TransformerKernel",
     "UnseenError",
     "audit",
@@ -56,6 +58,7 @@ __all__ = [
     "certify",
     "compare",
     "dependence",
+    "fit_tokens",
     "plan",
     "probe",
     "process",
@@ -87,5 +90,6 @@ _MODULES = {
     "symbols.tasks.certify": ["CertifyResult", "certify"],
     "symbols.tasks.plan": ["PlanResult", "plan"],
     "symbols.tasks.sample": ["SampleResult", "sample"],
+    "symbols.token_classifier": ["TokenClassifier", "fit_tokens"],
 }
 __getattr__, __dir__ = exports(__name__, _MODULES)

@@ -14,17 +14,22 @@ Sparse = Any  # a SciPy sparse array
 
 # The elements of a temporary array that is worked through in pieces: 32 MB of floats.
 PIECE = 1 << 22
+_FEW = 512
 
 
 def offsets(lengths: Ints) -> Ints:
     """Where each of a series of runs starts, and where the last ends."""
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=bounds[1:], dtype=np.int64)
+    return bounds
 
 
 def runs(starts: Ints, lengths: Ints) -> Ints:
     """The ranges [start, start + length), one after another."""
     bounds = offsets(lengths)
-    return np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], lengths)
+    ranges = np.repeat(starts - bounds[:-1], lengths)
+    ranges += np.arange(bounds[-1])
+    return ranges
 
 
 def pieces(count: int, elements_each: int) -> Iterator[slice]:
@@ -33,13 +38,70 @@ def pieces(count: int, elements_each: int) -> Iterator[slice]:
     return (slice(start, min(start + step, count)) for start in range(0, count, step))
 
 
+def sorting(values: Ints) -> tuple[Ints, Ints]:
+    """The stable order of integers, and the integers in that order.
+
+    NumPy sorts several times faster than it finds an order, so each value's leading bits are sorted
+    with its index below them. Any that tie on those bits are then put right.
+    """
+    if len(values) < _FEW or values.min() < 0:
+        order = np.argsort(values, kind="stable")
+        return order, values[order]
+    index_bits = len(values).bit_length()
+    dropped = max(0, int(values.max()).bit_length() + index_bits - 63)
+    order = values.astype(np.int64) >> dropped
+    order <<= index_bits
+    order |= np.arange(len(values))
+    order.sort()
+    ordered = order >> index_bits
+    order &= (1 << index_bits) - 1
+    if dropped and ((ordered := values[order])[1:] < ordered[:-1]).any():
+        mended = np.argsort(ordered, kind="stable")
+        return order[mended], ordered[mended]
+    return order, ordered
+
+
+def run_heads(ordered: Ints) -> Bools:
+    """Which elements differ from the one before."""
+    heads = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=heads[1:])
+    return heads
+
+
 def rank(values: Ints) -> tuple[Ints, int]:
     """Number the distinct values from 0, in order. Also gives how many there are."""
-    if len(values) and values.min() >= 0 and values.max() < 4 * len(values):
-        numbers = np.cumsum(np.bincount(values) > 0)
-        return numbers[values] - 1, int(numbers[-1])
-    distinct, inverse = np.unique(values, return_inverse=True)
-    return inverse, len(distinct)
+    if not len(values):
+        return np.zeros(0, np.int64), 0
+    if values.min() >= 0 and (largest := int(values.max())) < 4 * len(values):
+        # Narrow tables stay in the cache for longer.
+        present = np.zeros(largest + 1, bool)
+        present[values] = True
+        if present.all():
+            return values.astype(np.int64), largest + 1
+        table = np.cumsum(present, dtype=np.int32 if largest < 2**31 else np.int64)
+        return np.subtract(table[values], 1, dtype=np.int64), int(table[-1])
+    order, ordered = sorting(values)
+    ranks, numbers = np.cumsum(run_heads(ordered), dtype=np.int64), np.empty(len(values), np.int64)
+    ranks -= 1
+    numbers[order] = ranks
+    return numbers, int(ranks[-1]) + 1
+
+
+def repeated(values: Ints) -> Bools:
+    """Which of some integers, none negative, stand more than once."""
+    if values.max(initial=0) < 4 * len(values):
+        return (np.bincount(values) > 1)[values]
+    order, ordered = sorting(values)
+    follows, found = np.flatnonzero(~run_heads(ordered)), np.zeros(len(values), bool)
+    found[order[follows]] = found[order[follows - 1]] = True
+    return found
+
+
+def first_places(numbers: Ints, count: int) -> Ints:
+    """Where each number below `count` first stands. All of them must."""
+    places = np.empty(count, np.int64)
+    places[numbers[::-1]] = np.arange(len(numbers) - 1, -1, -1)
+    return places
 
 
 def group_sizes(groups: Ints) -> Ints:
@@ -54,18 +116,36 @@ def rank_runs(groups: Ints, starts: Ints, items: Ints) -> tuple[Ints, Ints]:
     Returns each run's number, and one run with each number.
     """
     lengths = np.diff(starts)
-    base = int(items.max(initial=0)) + 1
-    numbers, used = rank(groups)
-    active = np.arange(len(groups))
-    for place in range(int(lengths.max(initial=0))):
-        active = active[lengths[active] > place]
-        refined, count = rank(numbers[active] * base + items[starts[active] + place])
-        numbers[active] = used + refined
-        used += count
+    base, longest = int(items.max(initial=0)) + 2, int(lengths.max(initial=0))
+    if (int(groups.max(initial=0)) + 1) * base**longest < 2**63:  # a whole run fits in one integer
+        numbers = groups.astype(np.int64)
+        for place in range(longest):
+            numbers *= base
+            numbers += (items.take(starts[:-1] + place, mode="clip") + 1) * (lengths > place)
+    else:
+        numbers, used = rank(groups)
+        active = np.arange(len(groups))
+        for place in range(longest):
+            active = active[lengths[active] > place]
+            refined, count = rank(numbers[active] * base + items[starts[active] + place])
+            numbers[active] = used + refined
+            used += count
     numbers, count = rank(numbers)
-    examples = np.empty(count, np.int64)
-    examples[numbers[::-1]] = np.arange(len(numbers))[::-1]
-    return numbers, examples
+    return numbers, first_places(numbers, count)
+
+
+def dense_tally(rows: Ints, columns: Ints, shape: tuple[int, int], weights: Any = None) -> Floats:
+    """A matrix with the number of times, or the sum of the weights, at each (row, column)."""
+    sums = np.bincount(rows * shape[1] + columns, weights, shape[0] * shape[1])
+    return sums.reshape(shape).astype(np.float64, copy=False)
+
+
+def sorted_tally(rows: Ints, columns: Ints, shape: tuple[int, int], weights: Any = 1.0) -> Sparse:
+    """As `tally`, for `rows` that are in order. Repeated entries stay apart, but count the same."""
+    index = np.int32 if max(*shape, len(rows)) < 2**31 else np.int64
+    bounds = offsets(np.bincount(rows, minlength=shape[0])).astype(index)
+    values = np.ascontiguousarray(np.broadcast_to(weights, rows.shape), float)
+    return sparse.csr_array((values, columns.astype(index), bounds), shape)
 
 
 def tally(rows: Ints, columns: Ints, shape: tuple[int, int], weights: Any = 1.0) -> Sparse:
@@ -77,8 +157,13 @@ def cooccurrence(left: Sparse, right: Sparse) -> Floats:
     """`left.T @ right` as a dense matrix. Rows with many entries go through BLAS."""
     pairs = np.diff(left.indptr).astype(float) * np.diff(right.indptr)
     full = pairs * 200 > left.shape[1] * right.shape[1]
-    product = (left[~full].T @ right[~full]).toarray()
-    left, right = left[full], right[full]
+    if full.all():
+        product = np.zeros((left.shape[1], right.shape[1]))
+    elif pairs.sum() <= 16 * (left.nnz + right.nnz):  # too few to be worth parting
+        return (left.T @ right).toarray()
+    else:
+        product = (left[~full].T @ right[~full]).toarray()
+        left, right = left[full], right[full]
     for piece in pieces(left.shape[0], left.shape[1] + right.shape[1]):
         product += left[piece].toarray().T @ right[piece].toarray()
     return product
@@ -86,7 +171,8 @@ def cooccurrence(left: Sparse, right: Sparse) -> Floats:
 
 def distinct_counts(codes: Ints) -> tuple[Ints, Ints]:
     """The distinct codes in order, and how often each stands. Small codes need no sorting."""
-    if codes.max(initial=0) > max(len(codes), 1 << 16):
+    if codes.max(initial=0) > max(2 * len(codes), 1 << 16):
         return np.unique(codes, return_counts=True)
     every = np.bincount(codes)
-    return np.flatnonzero(every), every[every > 0]
+    present = np.flatnonzero(every > 0)
+    return present, every[present]

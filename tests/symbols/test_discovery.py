@@ -5,7 +5,7 @@ import pytest
 
 import unseen
 from unseen.symbols.discovery import discover
-from unseen.symbols.templates import apply_rule
+from unseen.symbols.template_rule import apply_rule
 
 from generators import PEOPLE, STYLES, generate, made_up
 from samples import PUBLIC_DATA, QUICK_KERNEL, frame, needs_public_data

@@ -7,7 +7,7 @@ import unseen
 from unseen.symbols.labels import read_labels
 from unseen.symbols.leaks import find_leaks, symbols_only_accuracy
 from unseen.symbols.rules import Kind, SymbolRule
-from unseen.symbols.templates import apply_rule
+from unseen.symbols.template_rule import apply_rule
 
 from samples import SYMBOLS, frame, labelled
 

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from unseen import InputError
 from unseen.symbols.rules import Kind, SymbolRule
 from unseen.symbols.symbols_file import read_symbols_file, symbols_file_text
-from unseen.symbols.templates import apply_rule, pattern
+from unseen.symbols.template_rule import apply_rule
+from unseen.symbols.templates import pattern
 
 VERSION_1 = """
 version = 1

@@ -3,7 +3,8 @@ from hypothesis import given
 
 from unseen.symbols.labels import read_labels
 from unseen.symbols.rules import SymbolRule
-from unseen.symbols.templates import apply_rule, pattern, refine
+from unseen.symbols.template_rule import apply_rule
+from unseen.symbols.templates import pattern, refine
 
 from samples import HITTING_SYMBOLS, labelled, messy, seeds, templated
 

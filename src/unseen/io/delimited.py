@@ -9,17 +9,27 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
+from typing import Any
 
 from unseen.errors import InputError
 from unseen.io.decoding import Encoding, decode
-from unseen.io.grid import HEAD_ROWS, NumberedRow, filled, find_header, read_grid
+from unseen.io.grid import (
+    HEAD_ROWS,
+    Grid,
+    NumberedRow,
+    filled,
+    find_header,
+    read_grid,
+    regular_grid,
+)
 from unseen.io.names import is_usual
 from unseen.io.table import Changes, Table
 
 _SEPARATORS = ",\t;|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?(?:\r\n|\r|\n)', re.IGNORECASE)
 _SAMPLE_CHARACTERS = 1 << 20
+_SHORT, _ROWS_AT_ONCE = 1 << 16, 256
 
 
 @dataclass(frozen=True)
@@ -71,7 +81,9 @@ def read_delimited(content: bytes, name: str, usual_separator: str) -> Table:
     header = _header(_head(sample, separator))
     dialect = _Dialect(separator, padded=len(header) > 1 and _is_padded(header))
     try:
-        grid = read_grid(_rows(text, dialect, name), name)
+        at_top = find_header(_head(sample, separator)) == 0
+        grid = _read_in_bulk(text, dialect, name) if at_top and len(text) > _SHORT else None
+        grid = grid or read_grid(_rows(text, dialect, name), name)
     except _QuoteError:
         if separator != "\t":
             raise
@@ -98,15 +110,44 @@ def _is_padded(header: list[str]) -> bool:
     return header[0] == header[0].strip() and all(cell.startswith(" ") for cell in header[1:])
 
 
-def _rows(text: str, dialect: _Dialect, name: str) -> Iterator[NumberedRow]:
-    reader = csv.reader(
-        (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)),
+def _read_in_bulk(text: str, dialect: _Dialect, name: str) -> Grid | None:
+    """The grid of a file whose header is first and whose rows are all as wide. Else None."""
+    separator, cells, width = dialect.separator, list[str](), 0
+    if '"' in text or dialect.padded:
+        reader = _reader(text, dialect)
+        try:
+            while rows := list(islice(reader, _ROWS_AT_ONCE)):
+                if set(map(len, rows)) != {width := width or len(rows[0])}:
+                    return None
+                cells += chain.from_iterable(rows)
+        except csv.Error:
+            return None
+    else:
+        body = text.replace("\r\n", "\n").rstrip("\n")
+        marks = body.encode().translate(None, bytes(set(range(256)) - {10, 13, ord(separator)}))
+        width = marks.find(b"\n") + 1
+        row = separator.encode() * (width - 1) + b"\n"
+        if not width or marks + b"\n" != row * ((len(marks) + 1) // width):
+            return None
+        cells = body.replace("\n", separator).split(separator)
+    header, cells[:width] = cells[:width], []
+    return regular_grid(header, cells, name)
+
+
+def _reader(text: str, dialect: _Dialect) -> Any:
+    # A StringIO would take four bytes a character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
+    return csv.reader(
+        lines,
         delimiter=dialect.separator,
         quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
         skipinitialspace=dialect.padded,
         strict=True,
     )
-    line = 1
+
+
+def _rows(text: str, dialect: _Dialect, name: str) -> Iterator[NumberedRow]:
+    reader, line = _reader(text, dialect), 1
     try:
         for cells in reader:
             yield line, cells

@@ -84,6 +84,22 @@ def read_grid(rows: Iterator[NumberedRow], name: str, *, ragged: bool = False) -
     return Grid([cells for _, cells in head[: at + 1]], columns, lines, tuple(notes))
 
 
+def regular_grid(header: list[str], cells: list[str], name: str) -> Grid | None:
+    """The grid with these cells, row after row, below its header; None if `read_grid` must look.
+
+    It must if a row may be blank or repeat the header.
+    """
+    columns = [cells[i :: len(header)] for i in range(len(header))]
+    if not all(map(str.strip, columns[0])) or header[0] in columns[0]:
+        return None
+    for column in columns:
+        # A column of classes then holds a few strings, not one a row.
+        if len(shared := {cell: cell for cell in column[:HEAD_ROWS]}) <= HEAD_ROWS // 4:
+            column[:] = map(shared.get, column, column)
+    named = dict(zip(column_names(header, name), columns, strict=True))
+    return Grid([header], named, range(2, len(columns[0]) + 2), ())
+
+
 def column_names(header: Sequence[str], name: str) -> list[str]:
     """The header's names, trimmed. A column without one is named by its number."""
     names = [cell.strip() or f"column {index + 1}" for index, cell in enumerate(header)]

@@ -25,5 +25,5 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, tuple | list):
-        return [item if type(item) in (int, str) else _plain(item) for item in value]
+        return list(value if set(map(type, value)) <= {int, str} else map(_plain, value))
     return None if isinstance(value, float) and not math.isfinite(value) else value

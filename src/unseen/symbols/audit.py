@@ -8,21 +8,23 @@ from unseen.errors import LimitError
 from unseen.io.paths import FilePath, paths_among
 from unseen.io.reading import Data, read_table
 from unseen.io.writing import check_outputs, write_files
+from unseen.parallel import beside
 from unseen.symbols import summaries
 from unseen.symbols.dataset import Dataset, Symbols, given_rule, load_dataset
-from unseen.symbols.diversity import measure_diversity
+from unseen.symbols.diversity import Diversity, measure_diversity
 from unseen.symbols.example import example_table
 from unseen.symbols.kernels.choice import KernelChoice, choose_kernel
 from unseen.symbols.kernels.protocol import Kernel, TemplateKernel
 from unseen.symbols.leaks import Leak, SymbolsOnly, find_leaks, symbols_only_accuracy
 from unseen.symbols.margins import MAX_CLASSES, Margins, template_margins
 from unseen.symbols.overlap import measure_overlap
-from unseen.symbols.results import AuditResult
+from unseen.symbols.results import AuditResult, Collisions
 from unseen.symbols.verdict import census_findings, judge, no_verdict, sharing_findings
 from unseen.symbols.worst_examples import WorstExample, worst_examples
 
 _MARGINS = ("ideal_margin", "fresh_margin", "certified_margin")
 _WORST = ("worst_margin", "worst_example")
+_ROWS_FOR_A_THREAD = 1000  # for each template
 _NO_LABEL = "There is no label column. Name one with --label."
 
 
@@ -79,17 +81,26 @@ def audit(
 
     rows, labels = dataset.rows, dataset.labels
     notes = {"input": " ".join(dataset.notes)}
-    diversity = measure_diversity(rows)
-    collisions = summaries.collisions(rows, diversity, notes)
-    leaks, leak_tests, symbols_only = _leaks(dataset, seed, notes)
-    margins = _margins(dataset, chosen, ridge, max_templates, notes)
+    counted_notes: dict[str, str] = {}
+
+    def count() -> tuple[Diversity, Collisions, list[Leak], int, SymbolsOnly | None]:
+        diversity = measure_diversity(rows)
+        collisions = summaries.collisions(rows, diversity, counted_notes)
+        return diversity, collisions, *_leaks(dataset, seed, counted_notes)
+
+    # With few templates the fit keeps one core busy, so the counts can have the other.
+    apart = len(rows) >= _ROWS_FOR_A_THREAD * len(rows.templates)
+    with beside(count, apart=apart) as counts:
+        margins = _margins(dataset, chosen, ridge, max_templates, notes)
+        worst = None if margins is None else _worst(dataset, margins, seed, notes)
+        diversity, collisions, leaks, leak_tests, symbols_only = counts()
+    notes |= counted_notes
     findings = census_findings(rows, labels)
-    model, worst, overlap = None, None, None
+    model, overlap = None, None
     if margins is None or labels is None:
         verdict = no_verdict(notes["fresh_margin"])
     else:
         model = summaries.model(chosen, margins, notes)
-        worst = _worst(dataset, margins, seed, notes)
         verdict, failures = judge(rows, labels, diversity, margins, model)
         findings += failures
     if test_table is not None:
@@ -109,7 +120,7 @@ def audit(
         label_column=None if labels is None else dataset.columns.label,
         rows=len(rows),
         symbols=len(rows.symbols),
-        symbol_list=rows.symbols,
+        symbol_list=tuple(rows.symbols),
         discovery=dataset.discovery,
         classes=() if labels is None else tuple(labels.names),
         templates=summaries.templates(dataset, diversity, margins, worst),
@@ -180,7 +191,7 @@ def _worst(
             f"For {unfinished:,} template(s) the search stopped at its work limit, so the worst "
             "margin is a proved lower bound, and the example is the worst that was found."
         )
-    if hits := sorted(dataset.rows.literals.intersection(dataset.rows.symbols)):
+    if hits := sorted(dataset.rows.literal_symbols):
         notes["worst_example"] = (
             f"The worst renamings leave out {len(hits):,} symbol(s) that are also literal words, "
             f"such as {hits[0]!r}."

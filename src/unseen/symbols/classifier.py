@@ -22,7 +22,8 @@ from unseen.symbols.kernels.protocol import TemplateKernel
 from unseen.symbols.labels import Labels, read_labels
 from unseen.symbols.losses import Loss
 from unseen.symbols.model import DenseModel, Model, TrainingSet, fit_linear, possible_scores
-from unseen.symbols.templates import TemplatedRows, apply_rule
+from unseen.symbols.template_rule import apply_rule
+from unseen.symbols.templates import TemplatedRows
 
 
 class FreshSymbolClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -78,7 +79,7 @@ class FreshSymbolClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
             raise InputError(
                 f"X has {len(texts[0]):,} rows and y has {len(targets):,}. Pass one label a row."
             )
-        cells = [cell_text(target) for target in targets]
+        cells = _spelled(targets)
         given = given_rule(self.symbols, self.symbols_file)
         rule = given or discover(texts, cells).rule
         rows = apply_rule(texts, rule)
@@ -170,4 +171,9 @@ def _text_columns(X: Any) -> list[list[str]]:
     cells = np.asarray(X, dtype=object)
     if cells.ndim not in (1, 2) or not cells.size:
         raise InputError("X must hold at least one row. Pass a list of strings, even for one text.")
-    return [[cell_text(cell) for cell in column] for column in cells.reshape(len(cells), -1).T]
+    return [_spelled(column) for column in cells.reshape(len(cells), -1).T]
+
+
+def _spelled(cells: NDArray[Any]) -> list[str]:
+    values = cells.tolist() if cells.dtype.kind in "OUiub" else list(cells)
+    return values if set(map(type, values)) == {str} else list(map(cell_text, values))

@@ -6,6 +6,7 @@ count here is exact.
 
 import logging
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -14,6 +15,7 @@ from unseen.arrays import (
     Bools,
     Ints,
     cooccurrence,
+    dense_tally,
     offsets,
     pieces,
     rank_runs,
@@ -94,8 +96,7 @@ def _nodes(rows: TemplatedRows, shown: int) -> tuple[_Nodes, Ints]:
     nodes = rows.take(examples)
     owners, items = nodes.filler_rows, nodes.fillers
     asks = offers = np.ones(len(items), bool)
-    numbers = {symbol: i for i, symbol in enumerate(rows.symbols) if symbol in rows.literals}
-    if numbers:
+    if numbers := rows.literal_symbols:
         hits = [[numbers[t] for t in set(template) if t in numbers] for template in rows.templates]
         lengths = np.array([len(hit) for hit in hits])
         flat = np.array([item for hit in hits for item in hit])
@@ -120,15 +121,20 @@ def _by_subsets(nodes: _Nodes, budget: float) -> tuple[Ints, Ints]:
     reach = nodes.weights * nodes.has_symbols
     ordered = np.zeros((nodes.colour_count, nodes.colour_count), np.int64)
     sign = 1
-    for level in shared_subsets(nodes.owners, nodes.items, nodes.asks, nodes.offers, budget):
+    mutual = (nodes.asks & nodes.offers).all()
+    asks, offers = (None, None) if mutual else (nodes.asks, nodes.offers)
+    for level in shared_subsets(nodes.owners, nodes.items, asks, offers, budget):
         weights, colours = nodes.weights[level.rows], nodes.colours[level.rows]
         offered = weights * level.offers
         others = np.bincount(level.subsets, offered)[level.subsets] - offered
         reach += sign * np.bincount(level.rows, others * level.asks, len(reach)).astype(np.int64)
         shape = (level.subset_count, nodes.colour_count)
-        asking = tally(level.subsets, colours, shape, weights * level.asks)
-        offering = tally(level.subsets, colours, shape, offered)
-        ordered += sign * cooccurrence(asking, offering).astype(np.int64)
+        narrow = shape[0] * shape[1] <= 4 * len(colours)
+        sums = partial(dense_tally if narrow else tally, level.subsets, colours, shape)
+        offering = sums(offered)
+        asking = offering if mutual else sums(weights * level.asks)
+        met = asking.T @ offering if narrow else cooccurrence(asking, offering)
+        ordered += sign * met.astype(np.int64)
         sign = -sign
     return reach, ordered
 

@@ -12,7 +12,9 @@ from unseen.io.table import Table
 from unseen.symbols.discovery import Discovery, discover
 from unseen.symbols.labels import Labels, read_labels
 from unseen.symbols.rules import Kind, SymbolRule
-from unseen.symbols.templates import TemplatedRows, apply_rule
+from unseen.symbols.template_rule import apply_rule
+from unseen.symbols.templates import TemplatedRows
+from unseen.symbols.tokens import BOUNDARY
 
 # A regular expression, or the symbols themselves.
 Symbols: TypeAlias = str | re.Pattern[str] | Iterable[str] | SymbolRule | None
@@ -84,7 +86,8 @@ def load_dataset(
     rows = apply_rule(texts, rule)
     if discovery is None:
         require_symbols(rows, texts)
-    if blank := sum(not any(map(str.strip, row)) for row in zip(*texts, strict=True)):
+    empty = [index for index, tokens in enumerate(rows.templates) if set(tokens) <= {BOUNDARY}]
+    if blank := int(rows.counts[empty].sum()):
         notes.append(f"{blank:,} row(s) have no text.")
     labels = None if cells is None else read_labels(cells, rows, rule.symbol_of)
     return Dataset(table, columns, rule, discovery, rows, labels, tuple(notes))

@@ -3,13 +3,11 @@
 from itertools import combinations, permutations
 
 import numpy as np
-from scipy import sparse
 
 from unseen.arrays import Floats, Ints
 from unseen.errors import LimitError
 from unseen.symbols.kernels.placements import Placements
-from unseen.symbols.logistic import Fit, minimize
-from unseen.symbols.losses import Curvature, Loss
+from unseen.symbols.losses import Loss
 from unseen.symbols.templates import TemplatedRows
 
 MAX_UNKNOWNS = 12_000
@@ -49,15 +47,3 @@ def _holding(
     at = np.flatnonzero(rows.widths > max(slots))
     placed = placements.find(rows.template_ids[at], np.tile(slots, (len(at), 1)))
     return at, rows.fillers[rows.starts[at, None] + slots], placed
-
-
-def fit_dense(matrix: Floats, weights: Floats, ridge: float) -> Fit:
-    """As `fit_logistic`, with each Newton system written out."""
-
-    def newton_step(error: Floats, _: Floats, curvature: Curvature) -> Floats:
-        hessians = curvature.sums(sparse.eye_array(len(matrix)))
-        system = np.einsum("ikl,ij->ikjl", hessians, matrix).reshape(error.size, error.size)
-        system[np.diag_indices(error.size)] += 1
-        return np.linalg.solve(system, error.ravel()).reshape(error.shape)
-
-    return minimize(matrix.__matmul__, newton_step, weights, ridge)

@@ -1,10 +1,11 @@
 """The diversity ρ of section 3 of Guan and Bradic, with shares of rows for probabilities."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from unseen.arrays import Floats, Ints, tally
+from unseen.arrays import Floats, Ints, distinct_counts
 from unseen.symbols.templates import TemplatedRows
 
 
@@ -33,7 +34,12 @@ class Diversity:
 def measure_diversity(rows: TemplatedRows) -> Diversity:
     """Find the commonest symbols."""
     shape = (len(rows.templates), max(1, len(rows.symbols)))
-    uses = tally(rows.template_ids[rows.filler_rows], rows.fillers, shape)
-    top_symbols = np.where(rows.template_widths > 0, uses.argmax(axis=1), -1)
-    top_shares = uses.max(axis=1).toarray().ravel() / rows.counts
-    return Diversity(top_symbols, top_shares, float(uses.sum(axis=0).max()) / len(rows))
+    cells, uses = distinct_counts(rows.template_ids[rows.filler_rows] * shape[1] + rows.fillers)
+    bounds = np.searchsorted(cells, np.arange(shape[0] + 1) * shape[1]).tolist()
+    top_symbols, top_uses = np.full(shape[0], -1), np.zeros(shape[0])
+    for template, (start, stop) in enumerate(pairwise(bounds)):
+        if stop > start:
+            top = start + uses[start:stop].argmax()
+            top_symbols[template], top_uses[template] = cells[top] % shape[1], uses[top]
+    pooled = float(np.bincount(rows.fillers).max(initial=0)) / len(rows)
+    return Diversity(top_symbols, top_uses / rows.counts, pooled)

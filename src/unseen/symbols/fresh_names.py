@@ -5,7 +5,8 @@ import string
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from functools import cached_property
+from itertools import chain, count, filterfalse
 from random import Random
 
 from unseen.symbols.rules import SymbolRule
@@ -84,15 +85,8 @@ class NameSupply:
     ) -> None:
         self._rule, self._pool = rule, pool or {}
         self.random = Random(seed)
-        listed = (form for kind in rule.kinds for form in kind.forms)
-        phrases = {*rows.symbols, *rows.literals, *rule.literal, *listed, *avoid}
-        self._in_data = {phrase.casefold() for phrase in phrases}
-        self._in_data |= {t for p in self._in_data if not p.isalnum() for t in tokenize(p)}
+        self._rows, self._avoid = rows, tuple(avoid)
         self._given: set[str] = set()
-        self._by_kind = defaultdict(list)
-        for symbol in rows.symbols:
-            core = _core(symbol)
-            self._by_kind[rule.kind_of(symbol).name, core[:1].isupper()].append(core)
         self._usual_sources: dict[tuple[str, bool], str] = {}
         self._pools: dict[tuple[str, bool], list[str]] = {}
         self._alphabets: dict[str, list[str]] = {}
@@ -107,6 +101,23 @@ class NameSupply:
             | {("", "")}
             for kind in rule.kinds
         }
+
+    @cached_property
+    def _in_data(self) -> set[str]:
+        rows, rule = self._rows, self._rule
+        listed = (form for kind in rule.kinds for form in kind.forms)
+        phrases = chain(rows.symbols, rows.literals, rule.literal, listed, self._avoid)
+        folded = set(map(str.casefold, phrases))
+        folded.update([t for phrase in filterfalse(str.isalnum, folded) for t in tokenize(phrase)])
+        return folded
+
+    @cached_property
+    def _by_kind(self) -> dict[tuple[str, bool], list[str]]:
+        cores = defaultdict(list)
+        for symbol in self._rows.symbols:
+            core = _core(symbol)
+            cores[self._rule.kind_of(symbol).name, core[:1].isupper()].append(core)
+        return cores
 
     def look(self, symbol: str) -> Look:
         """The look of an old symbol. All that draw on one pool, in one case, look alike."""

@@ -19,10 +19,14 @@ from unseen.arrays import (
     Ints,
     Sparse,
     cooccurrence,
+    dense_tally,
+    first_places,
     offsets,
     pieces,
     rank,
     runs,
+    sorted_tally,
+    sorting,
     tally,
 )
 from unseen.symbols.kernels.expansion import Expansion
@@ -40,6 +44,7 @@ class Gram(Protocol):
     blocks: Floats
     groups: Ints
     excess: Floats  # the diagonal, less that of the block part
+    members: Sparse  # sums the rows of each group
 
     def dot(self, vectors: Floats) -> Floats:
         """The product with a matrix of column vectors."""
@@ -53,6 +58,7 @@ class ExplicitGram:
         self.blocks = matrix
         self.groups = np.arange(len(matrix))
         self.excess = np.zeros(len(matrix))
+        self.members = sparse.eye_array(len(matrix), format="csr")
 
     def dot(self, vectors: Floats) -> Floats:
         """The product with a matrix of column vectors."""
@@ -80,11 +86,12 @@ class Cells:
 
     @classmethod
     def gather(cls, rows: Ints, subsets: Ints, placed: Ints, row_count: int) -> "Cells":
-        """Group occurrences by subset and placement."""
+        """Group occurrences, which are in the order of their rows, by subset and placement."""
         cells, count = rank(subsets * (int(placed.max(initial=0)) + 1) + placed)
         examples = np.empty(count, np.int64)
         examples[cells] = np.arange(len(cells))
-        return cls(subsets[examples], placed[examples], tally(cells, rows, (count, row_count)))
+        from_rows = sorted_tally(rows, cells, (row_count, count)).T
+        return cls(subsets[examples], placed[examples], from_rows)
 
 
 class SubsetProduct:
@@ -96,6 +103,7 @@ class SubsetProduct:
 
     def __init__(self, targets: Cells, sources: Cells, table: Floats, subset_count: int) -> None:
         self.targets, self.sources, self.table = targets, sources, table
+        self._to_rows = targets.from_rows.T
         source_counts = np.bincount(sources.subsets, minlength=subset_count)
         pairs = np.bincount(targets.subsets, minlength=subset_count) * source_counts
         by_size = np.argsort(pairs, kind="stable")
@@ -124,7 +132,24 @@ class SubsetProduct:
             for column in range(vectors.shape[1]):
                 block.reshape(-1)[source_places] = sums[sources, column]
                 mixed[targets, column] = (block @ self.table.T).reshape(-1)[target_places]
-        return self.targets.from_rows.T @ mixed
+        return self._to_rows @ mixed
+
+
+class NarrowProduct:
+    """As `SubsetProduct` from rows to themselves, where every subset can have every placement."""
+
+    def __init__(self, level: Level, placed: Ints, table: Floats, row_count: int) -> None:
+        shape = (row_count, level.subset_count * len(table))
+        self._to_rows = sorted_tally(level.rows, level.subsets * len(table) + placed, shape)
+        self._from_rows, self._table = self._to_rows.T, table
+
+    def dot(self, vectors: Floats) -> Floats:
+        """The product with a matrix of column vectors."""
+        products = np.empty_like(vectors)
+        for column, vector in enumerate(vectors.T):
+            sums = (self._from_rows @ vector).reshape(-1, len(self._table))
+            products[:, column] = self._to_rows @ (sums @ self._table.T).ravel()
+        return products
 
 
 def _dense_places(cells: Cells, dense: Bools, width: int) -> tuple[Ints, Ints]:
@@ -145,19 +170,26 @@ class LinearGram:
         self.blocks = expansion.template_matrix
         self.groups = rows.template_ids
         self.excess = (expansion.diagonal - np.diag(self.blocks))[self.groups]
-        self._members = tally(self.groups, np.arange(len(rows)), (len(self.blocks), len(rows)))
-        self._terms: list[SubsetProduct] = []
+        shape = (len(rows), len(self.blocks))
+        self.members = sorted_tally(np.arange(len(rows)), self.groups, shape).T
+        self._terms: list[SubsetProduct | NarrowProduct] = []
+        # By order: the row, subset and placement of each shared subset's occurrences; the table.
+        self._occurrences: list[tuple[Ints, Ints, Ints, Floats]] = []
         # What only the row itself meets: its unshared subsets, and the remainder.
         self._private = self.excess.copy()
         shared = placed_subsets(rows, expansion.placements)
         for (level, placed), table in zip(shared, expansion.tables[1:], strict=False):
             self._private -= np.bincount(level.rows, np.diag(table)[placed], len(rows))
-            cells = Cells.gather(level.rows, level.subsets, placed, len(rows))
-            self._terms.append(SubsetProduct(cells, cells, table, level.subset_count))
+            self._occurrences.append((level.rows, level.subsets, placed, table))
+            if level.subset_count * len(table) <= 4 * len(placed):
+                self._terms.append(NarrowProduct(level, placed, table, len(rows)))
+            else:
+                cells = Cells.gather(level.rows, level.subsets, placed, len(rows))
+                self._terms.append(SubsetProduct(cells, cells, table, level.subset_count))
 
     def dot(self, vectors: Floats) -> Floats:
         """The product with a matrix of column vectors."""
-        product = self.fresh_dot(vectors)[self.groups]
+        product = self.fresh_dot(vectors).take(self.groups, axis=0)
         product += self._private[:, None] * vectors
         for term in self._terms:
             product += term.dot(vectors)
@@ -165,27 +197,40 @@ class LinearGram:
 
     def fresh_dot(self, vectors: Floats) -> Floats:
         """N Pᵀ times the vectors: what a row of each template with fresh symbols sees."""
-        return self.blocks @ (self._members @ vectors)
+        return self.blocks @ (self.members @ vectors)
 
     def collision_means(self, averages: Sparse) -> Floats:
         """Aᵀ Δ A, where Δ = Gram - P N Pᵀ and each column of A averages rows of one template."""
-        means = (averages.T @ averages.multiply(self._private[:, None])).toarray()
-        for term in self._terms:
-            cells = term.sources
-            mass = (cells.from_rows @ averages).tocoo()
+        count, owned = averages.shape[1], np.diff(averages.indptr)
+        if single := bool((owned == 1).all()):
+            squares = np.bincount(averages.indices, averages.data**2 * self._private, count)
+            means = np.diag(squares.astype(np.float64))
+        else:
+            means = (averages.T @ averages.multiply(self._private[:, None])).toarray()
+        for rows, subsets, placed, table in self._occurrences:
+            entries = rows
+            if not single:
+                entries = runs(averages.indptr[rows], owned[rows])
+                subsets, placed = np.repeat(subsets, owned[rows]), np.repeat(placed, owned[rows])
             # A kind is a placement within a block; kinds meet in the subsets that they share.
-            codes, kinds = np.unique(
-                mass.col.astype(np.int64) * len(term.table) + cells.placed[mass.row],
-                return_inverse=True,
-            )
-            blocks, placed = np.divmod(codes, len(term.table))
-            shape = (int(cells.subsets[-1]) + 1, len(codes))
-            by_subset = tally(cells.subsets[mass.row], kinds, shape, mass.data)
-            to_blocks = tally(blocks, np.arange(len(codes)), (len(means), len(codes)))
+            codes = averages.indices[entries].astype(np.int64) * len(table) + placed
+            kinds, kind_count = rank(codes)
+            codes = codes[first_places(kinds, kind_count)]
+            blocks, placed = np.divmod(codes, len(table))
+            shape = (int(subsets.max()) + 1, kind_count)
+            to_blocks = tally(blocks, np.arange(kind_count), (count, kind_count))
+            if shape[0] * shape[1] <= 4 * len(kinds) and kind_count**2 <= PIECE:
+                mass = dense_tally(subsets, kinds, shape, averages.data[entries])
+                means += to_blocks @ (mass.T @ mass * table[np.ix_(placed, placed)]) @ to_blocks.T
+                continue
+            order, subsets = sorting(subsets)
+            by_subset = sorted_tally(subsets, kinds[order], shape, averages.data[entries[order]])
             step = max(1, 4 * PIECE // len(codes))
             for start in range(0, len(codes), step):
                 piece = slice(start, start + step)
-                met = cooccurrence(by_subset, by_subset[:, piece])
-                met *= term.table[np.ix_(placed, placed[piece])]
+                met = cooccurrence(
+                    by_subset, by_subset if step >= len(codes) else by_subset[:, piece]
+                )
+                met *= table[np.ix_(placed, placed[piece])]
                 means += (to_blocks @ met) @ to_blocks[:, piece].T
         return means

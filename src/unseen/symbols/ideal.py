@@ -99,7 +99,7 @@ def margin_gains(
     """
     ideal, classes = solve_ideal(matrix, shares, labels, ridge), np.asarray(labels)
     loss, size = Loss(ideal.probabilities.shape[1]), ideal.scores.size
-    hessians = Curvature(ideal.probabilities, np.asarray(shares) / ridge).sums(np.eye(len(classes)))
+    hessians = Curvature(ideal.probabilities, np.asarray(shares) / ridge).hessians()
     system = np.eye(size) + np.einsum("ab,bkl->akbl", np.asarray(matrix), hessians).reshape(
         size, size
     )

@@ -8,7 +8,8 @@ from unseen.symbols.dataset import Symbols, given_rule
 from unseen.symbols.dense import check_size
 from unseen.symbols.kernels.protocol import Kernel, TemplateKernel
 from unseen.symbols.model import DenseKernel
-from unseen.symbols.templates import apply_rule, refine
+from unseen.symbols.template_rule import apply_rule
+from unseen.symbols.templates import refine
 
 
 def kernel_matrix(

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress, count
 
 import numpy as np
 
-from unseen.arrays import Bools, Floats, Ints, tally
+from unseen.arrays import Bools, Floats, Ints, dense_tally, tally
 from unseen.symbols.templates import TemplatedRows
 from unseen.symbols.tokens import canonical
 
@@ -41,7 +42,7 @@ class Labels:
 
     def counts_by(self, groups: Ints, size: int) -> Floats:
         """How many rows of each group have each class."""
-        return tally(groups, self.ids, (size, len(self.classes))).toarray()
+        return dense_tally(groups, self.ids, (size, len(self.classes)))
 
 
 def class_key(label: str) -> str:
@@ -61,13 +62,14 @@ def label_slots(
     spelled = {cell: canonical(cell).strip() for cell in set(cells)}
     spelled = {cell: aliases.get(text, text) for cell, text in spelled.items()}
     wanted = {text.casefold() for text in spelled.values()}
-    numbers = {s: index for index, s in enumerate(rows.symbols) if s.casefold() in wanted}
+    matching = compress(count(), map(wanted.__contains__, map(str.casefold, rows.symbols)))
+    numbers = {rows.symbols[index]: index for index in matching}
     slots = np.full(len(rows), -1)
     if numbers:
         folded = {symbol.casefold(): index for symbol, index in numbers.items() if any_case}
         meant = {c: numbers.get(t, folded.get(t.casefold(), -1)) for c, t in spelled.items()}
         owners = rows.filler_rows
-        found = rows.fillers == np.array([meant[cell] for cell in cells])[owners]
+        found = rows.fillers == _looked_up(meant, cells)[owners]
         slots[owners[found]] = rows.filler_slots[found]
     return slots
 
@@ -90,7 +92,8 @@ def read_labels(
             names[cell] = commonest.setdefault(class_key(cell), canonical(cell).strip())
     classes = sorted(set(names.values()))
     numbers = {name: index for index, name in enumerate(classes)}
-    fixed = Labels(tuple(classes), np.array([numbers[names[cell]] for cell in cells], np.int64))
+    ids = _looked_up({cell: numbers[name] for cell, name in names.items()}, cells)
+    fixed = Labels(tuple(classes), ids)
     slots = label_slots(cells, rows, aliases, any_case=merge)
     copied = slots >= 0
     if not copied.any():
@@ -105,6 +108,10 @@ def read_labels(
     by_slot = Labels(tuple(int(c) if c < width else classes[c - width] for c in used), ids)
     gain = _agreeing(by_slot, rows) - _agreeing(fixed, rows)
     return by_slot if copied.all() or gain > 0 or (gain == 0 and copied.mean() > 0.5) else fixed
+
+
+def _looked_up(numbers: Mapping[str, int], cells: Sequence[str]) -> Ints:
+    return np.fromiter(map(numbers.__getitem__, cells), np.int64, len(cells))
 
 
 def _agreeing(labels: Labels, rows: TemplatedRows) -> int:

@@ -11,9 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
-from scipy.sparse.linalg import LinearOperator, cg
 
-from unseen.arrays import Floats, tally
+from unseen.arrays import Floats
 from unseen.errors import ConvergenceError
 from unseen.symbols.gram import Gram
 from unseen.symbols.losses import Curvature, Loss
@@ -24,6 +23,10 @@ _SETTLED_SCORES = 1e-7
 _MOST_NEWTON_STEPS = 200
 _MOST_CG_STEPS = 3000
 _PRECONDITIONER_SIZE = 400
+_START_SIZE, _FEWEST_ROWS_TO_START = 200, 2000
+_CARRIED_SCORES = 100.0
+# A change of the coefficients, and of the scores.
+_Step = tuple[Floats, Floats]
 
 
 @dataclass(frozen=True)
@@ -46,35 +49,65 @@ def fit_logistic(gram: Gram, weights: Floats, ridge: float) -> Fit:
     """Minimize `objective` using only products with the Gram matrix."""
     loss = Loss(weights.shape[1])
     factor = _leading_factor(gram.blocks, max(1, _PRECONDITIONER_SIZE // loss.columns))
+    diagonal = np.diag(gram.blocks)[gram.groups] + gram.excess
 
-    def newton_step(error: Floats, error_scores: Floats, curvature: Curvature) -> Floats:
+    def newton_step(error: Floats, error_scores: Floats, curvature: Curvature) -> _Step:
         # (I + RRᵀK)⁻¹ e = e - R (I + RᵀKR)⁻¹ RᵀKe, and the matrix in the middle is symmetric.
-        stiffness = curvature.traces @ (np.diag(gram.blocks)[gram.groups] + gram.excess)
         distance = np.sqrt(max(float(np.vdot(error, error_scores)), 0))
-        solution = _conjugate_gradients(
-            lambda z: z + curvature.root_transposed(gram.dot(curvature.root(z))),
-            _preconditioner(gram, factor, curvature),
-            curvature.root_transposed(error_scores),
-            # A residual r leaves an error Rr, whose norm is at most ‖r‖·√stiffness.
-            tolerance=0.05 * distance / np.sqrt(1 + stiffness),
-        )
-        return error - curvature.root(solution)
+        # A residual r leaves an error Rr, whose norm is at most ‖r‖·√(the trace of RᵀKR).
+        tolerance = 0.05 * distance / np.sqrt(1 + curvature.traces @ diagonal)
+        precondition = _preconditioner(gram, factor, curvature)
+        step = _conjugate_gradients(gram, curvature, precondition, error, error_scores, tolerance)
+        # Scores that were carried along lose their digits when a large error nearly cancels.
+        exact = np.abs(error_scores).max() > _CARRIED_SCORES
+        return step[0], gram.dot(step[0]) if exact else step[1]
 
-    return minimize(gram.dot, newton_step, weights, ridge)
+    return minimize(gram.dot, newton_step, weights, ridge, _block_start(gram, weights, ridge))
+
+
+def fit_dense(matrix: Floats, weights: Floats, ridge: float) -> Fit:
+    """The plain twin of `fit_logistic`, with each Newton system written out."""
+
+    def newton_step(error: Floats, _: Floats, curvature: Curvature) -> _Step:
+        system = np.einsum("ikl,ij->ikjl", curvature.hessians(), matrix)
+        system = system.reshape(error.size, error.size) + np.eye(error.size)
+        step = np.linalg.solve(system, error.ravel()).reshape(error.shape)
+        return step, matrix @ step
+
+    return minimize(matrix.__matmul__, newton_step, weights, ridge)
+
+
+def _block_start(gram: Gram, weights: Floats, ridge: float) -> Floats | None:
+    """The coefficients that would be best if no two rows shared a symbol, where that is cheap."""
+    loss = Loss(weights.shape[1])
+    if len(gram.blocks) * loss.columns > _START_SIZE or len(weights) < _FEWEST_ROWS_TO_START:
+        return None
+    counts = np.maximum(np.bincount(gram.groups, minlength=len(gram.blocks)), 1)
+    matrix = gram.blocks + np.diag(gram.members @ gram.excess / counts**2)
+    probabilities = loss.probabilities(fit_dense(matrix, gram.members @ weights, ridge).scores)
+    return loss.residuals(probabilities.take(gram.groups, axis=0), weights) / ridge
 
 
 def minimize(
     dot: Callable[[Floats], Floats],
-    newton_step: Callable[[Floats, Floats, Curvature], Floats],
+    newton_step: Callable[[Floats, Floats, Curvature], _Step],
     weights: Floats,
     ridge: float,
+    start: Floats | None = None,
 ) -> Fit:
-    """Damped Newton steps. `newton_step(e, Ke, W)` solves (I + WK) step = e."""
+    """Damped Newton steps. `newton_step(e, Ke, W)` solves (I + WK) step = e, and gives K·step.
+
+    They begin at `start` if that is better than 0.
+    """
     loss = Loss(weights.shape[1])
-    scale = weights.sum(axis=1) / ridge
+    scale = weights @ np.full(weights.shape[1], 1 / ridge)
     coefficients = np.zeros((len(weights), loss.columns))
     scores = np.zeros_like(coefficients)
-    value, moved, gap = objective(weights, ridge, coefficients, scores), np.inf, np.inf
+    if start is not None:
+        start_scores = dot(start)
+        if objective(weights, ridge, start, start_scores) < weights.sum() * np.log(loss.classes):
+            coefficients, scores = start, start_scores
+    moved = gap = np.inf
     for number in range(_MOST_NEWTON_STEPS):
         if len(weights) > 10_000:
             _log.info("Fitting the classifier: step %d", number + 1)
@@ -84,19 +117,18 @@ def minimize(
         gap = ridge / 2 * max(float(np.vdot(error, error_scores)), 0)
         # At a tiny ridge, rounding keeps the gap from falling after the scores have settled.
         if gap <= ridge / 2 * _TOLERANCE**2 or moved <= max(_SETTLED_SCORES, 1e-14 / ridge):
-            return Fit(coefficients, scores, value, gap)
-        step = newton_step(error, error_scores, Curvature(probabilities, scale))
-        step_scores = dot(step)
+            return Fit(coefficients, scores, objective(weights, ridge, coefficients, scores), gap)
+        step, step_scores = newton_step(error, error_scores, Curvature(probabilities, scale))
         moved = np.abs(step_scores).max()
         length = 1.0
         # The curvature barely changes over a short step, which therefore needs no search.
+        value = objective(weights, ridge, coefficients, scores) if moved > 0.1 else np.inf
         while length * moved > 0.1:
             trial = coefficients + length * step, scores + length * step_scores
             if objective(weights, ridge, *trial) < value:
                 break
             length /= 2
         coefficients, scores = coefficients + length * step, scores + length * step_scores
-        value = objective(weights, ridge, coefficients, scores)
     raise ConvergenceError(
         f"The duality gap is still {gap:.1e} after {_MOST_NEWTON_STEPS} Newton steps at ridge "
         f"{ridge:g}. Raise the ridge."
@@ -115,41 +147,48 @@ def _leading_factor(blocks: Floats, most: int) -> Floats:
 
 def _preconditioner(gram: Gram, factor: Floats, curvature: Curvature) -> Callable[[Floats], Floats]:
     """The inverse of I + RᵀKR with K cut to its block part and diagonal, by Woodbury's identity."""
-    rows = np.arange(len(gram.groups))
     damping = 1 / (1 + curvature.traces * gram.excess)
-    members = tally(gram.groups, rows, (len(factor), len(rows)), damping)
-    hessians = curvature.sums(members)
+    hessians = curvature.sums(gram.members, damping)
     columns, size = hessians.shape[1], hessians.shape[1] * factor.shape[1]
     inner = np.tensordot(factor, factor[:, None, :, None] * hessians[:, :, None, :], (0, 0))
-    cholesky = linalg.cho_factor(np.eye(size) + inner.reshape(size, size))
+    cholesky = linalg.cho_factor(np.eye(size) + inner.reshape(size, size), check_finite=False)
 
     def apply(vectors: Floats) -> Floats:
-        reduced = factor.T @ (members @ curvature.root(vectors))
-        solved = linalg.cho_solve(cholesky, reduced.ravel(), check_finite=False)
-        correction = (factor @ solved.reshape(-1, columns))[gram.groups]
-        return damping[:, None] * (vectors - curvature.root_transposed(correction))
+        damped = damping[:, None] * vectors
+        reduced = factor.T @ (gram.members @ curvature.root(damped))
+        solved = linalg.lapack.dpotrs(cholesky[0], reduced.ravel(), lower=cholesky[1])[0]
+        correction = (factor @ solved.reshape(-1, columns)).take(gram.groups, axis=0)
+        return damped - damping[:, None] * curvature.root_transposed(correction)
 
     return apply
 
 
 def _conjugate_gradients(
-    product: Callable[[Floats], Floats],
+    gram: Gram,
+    curvature: Curvature,
     precondition: Callable[[Floats], Floats],
-    target: Floats,
+    error: Floats,
+    error_scores: Floats,
     tolerance: float,
-) -> Floats:
-    def operator(function: Callable[[Floats], Floats]) -> LinearOperator:
-        shape = (target.size, target.size)
-        return LinearOperator(
-            shape, lambda z: function(z.reshape(target.shape)).ravel(), dtype=float
-        )
-
-    solution, _ = cg(
-        operator(product),
-        target.ravel(),
-        rtol=1e-15,
-        atol=tolerance,
-        maxiter=_MOST_CG_STEPS,
-        M=operator(precondition),
-    )
-    return solution.reshape(target.shape)
+) -> _Step:
+    """e - Rz and K times it, where (I + RᵀKR) z = RᵀKe. SciPy's solver would not keep KRz."""
+    step, step_scores = error.copy(), error_scores.copy()
+    residual = curvature.root_transposed(error_scores)
+    tolerance = max(tolerance, 1e-15 * float(np.linalg.norm(residual)))
+    direction, previous = np.zeros_like(residual), np.inf
+    for _ in range(_MOST_CG_STEPS):
+        if np.linalg.norm(residual) <= tolerance:
+            break
+        smoothed = precondition(residual)
+        alignment = float(np.vdot(residual, smoothed))
+        if alignment <= 0:  # rounding, at a tiny ridge
+            break
+        direction, previous = smoothed + alignment / previous * direction, alignment
+        change = curvature.root(direction)
+        change_scores = gram.dot(change)
+        product = direction + curvature.root_transposed(change_scores)
+        length = alignment / np.vdot(direction, product)
+        step -= length * change
+        step_scores -= length * change_scores
+        residual -= length * product
+    return step, step_scores

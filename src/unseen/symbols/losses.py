@@ -11,6 +11,8 @@ from scipy import special
 
 from unseen.arrays import Bools, Floats, Ints, Sparse
 
+_LARGEST_EXPONENT = 700.0
+
 
 @dataclass(frozen=True)
 class Loss:
@@ -39,7 +41,13 @@ class Loss:
     def probabilities(self, scores: Floats) -> Floats:
         """The probability of each class."""
         if self.classes == 2:
-            return special.expit(scores * [-1.0, 1.0])
+            # With the class as the slow axis in memory, later arithmetic has long runs to work on.
+            both = np.empty((2, *scores.shape[:-1]))
+            np.minimum(scores[..., 0], _LARGEST_EXPONENT, out=both[1])
+            np.exp(both[1], out=both[1])
+            np.divide(1, both[1] + 1, out=both[0])
+            both[1] *= both[0]
+            return both.transpose(*range(1, both.ndim), 0)
         return special.softmax(scores, axis=-1)
 
     def values(self, scores: Floats, weights: Floats) -> Floats:
@@ -101,12 +109,19 @@ class Curvature:
             vectors = vectors - np.sum(self._probabilities * vectors, axis=1, keepdims=True)
         return self._roots * vectors
 
-    def sums(self, combinations: Sparse) -> Floats:
-        """Linear combinations of the rows' Hessians: one square matrix for each."""
+    def hessians(self) -> Floats:
+        """One square matrix for each row."""
         if self._binary:
-            return (combinations @ self.traces)[:, None, None]
-        weighted = self._scale[:, None] * self._probabilities
-        sums = -np.stack([combinations @ (weighted * p[:, None]) for p in self._probabilities.T], 1)
+            return self.traces[:, None, None]
+        weighted, identity = self._scale[:, None] * self._probabilities, np.eye(len(self._roots.T))
+        return weighted[:, :, None] * (identity - self._probabilities[:, None, :])
+
+    def sums(self, members: Sparse, factors: Floats) -> Floats:
+        """The Hessians times `factors`, summed over the members of each group."""
+        if self._binary:
+            return (members @ (factors * self.traces))[:, None, None]
+        weighted = (factors * self._scale)[:, None] * self._probabilities
+        sums = -np.stack([members @ (weighted * p[:, None]) for p in self._probabilities.T], 1)
         diagonal = np.arange(weighted.shape[1])
-        sums[:, diagonal, diagonal] += combinations @ weighted
+        sums[:, diagonal, diagonal] += members @ weighted
         return sums

@@ -120,6 +120,8 @@ def _check_blocks(training: TrainingSet, max_templates: int) -> None:
             f"margins are computed for at most {2 * max_templates:,}. Make the rule match those "
             "words everywhere, or raise --max-templates."
         )
+    if refined * training.weights.shape[1] <= MAX_BLOCKS:
+        return
     rows, classes = np.nonzero(training.weights)
     blocks = len(np.unique(training.rows.template_ids[rows] * MAX_CLASSES + classes))
     if blocks > MAX_BLOCKS:

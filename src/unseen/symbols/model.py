@@ -8,14 +8,14 @@ from itertools import islice
 import numpy as np
 
 from unseen.arrays import Bools, Floats, rank_runs
-from unseen.symbols.dense import check_size, dense_gram, fit_dense
+from unseen.symbols.dense import check_size, dense_gram
 from unseen.symbols.gram import Cells, LinearGram, SubsetProduct
 from unseen.symbols.kernels.by_example import evaluate
 from unseen.symbols.kernels.expansion import Expansion, expand
 from unseen.symbols.kernels.placements import Placements
 from unseen.symbols.kernels.protocol import Kernel, TemplateKernel, Tokens
 from unseen.symbols.labels import Labels
-from unseen.symbols.logistic import Fit, fit_logistic
+from unseen.symbols.logistic import Fit, fit_dense, fit_logistic
 from unseen.symbols.subsets import shared_subsets
 from unseen.symbols.templates import TemplatedRows, refine
 
@@ -57,29 +57,33 @@ class Model:
 
     def scores(self, rows: TemplatedRows) -> Floats:
         """The scores of any rows, in time linear in them and the training rows."""
-        known = len(self.training.rows)
-        joined = _joined(self.training.rows, rows)
-        scores = self._on_identical_rows(joined)
+        # Only training rows that share a token with these add more than their template does.
+        near, chosen = self.training.rows.holding({*rows.symbols, *rows.literals})
+        known, coefficients = len(near), self.fit.coefficients[chosen]
+        joined = _joined(near, rows)
+        scores = self._on_identical_rows(joined, coefficients)
         # Batch 0 holds the rows of known templates. New templates need new tables.
         novelty = joined.template_ids[known:] - len(self.training.rows.templates)
         batches = np.where(novelty < 0, 0, 1 + novelty // _NEW_TEMPLATES_AT_ONCE)
         for batch in np.unique(batches):
             chosen = np.flatnonzero(batches == batch)
             both = joined.take(np.concatenate([np.arange(known), known + chosen]))
-            scores[chosen] += self._through_tables(both, new_templates=batch > 0)
+            scores[chosen] += self._through_tables(both, coefficients, new_templates=batch > 0)
         return scores
 
-    def _on_identical_rows(self, joined: TemplatedRows) -> Floats:
-        training = self.training.rows
+    def _on_identical_rows(self, joined: TemplatedRows, coefficients: Floats) -> Floats:
+        known = len(coefficients)
         numbers, _ = rank_runs(joined.template_ids, joined.starts, joined.fillers)
-        by_number = np.zeros((len(joined), self.fit.coefficients.shape[1]))
-        remainder = self.expansion.remainder[training.template_ids, None]
-        by_number[numbers[: len(training)]] = remainder * self.fit.coefficients
-        return by_number[numbers[len(training) :]]
+        by_number = np.zeros((len(joined), coefficients.shape[1]))
+        remainder = self.expansion.remainder[joined.template_ids[:known], None]
+        by_number[numbers[:known]] = remainder * coefficients
+        return by_number[numbers[known:]]
 
-    def _through_tables(self, both: TemplatedRows, *, new_templates: bool) -> Floats:
+    def _through_tables(
+        self, both: TemplatedRows, coefficients: Floats, *, new_templates: bool
+    ) -> Floats:
         """The tables' part of the scores of the rows that follow the training rows."""
-        known, own = len(self.training.rows), self.expansion.placements
+        known, own = len(coefficients), self.expansion.placements
         owners, slots = both.filler_rows, both.filler_slots
         walk = shared_subsets(owners, both.fillers, asks=owners >= known, offers=owners < known)
         levels = list(islice(walk, own.order))
@@ -109,7 +113,7 @@ class Model:
             tables = self.expansion.against(left, right)
         scores = (tables[0] @ self._template_sums)[first]
         for (targets, sources, count), table in zip(terms, tables[1:], strict=False):
-            scores += SubsetProduct(targets, sources, table, count).dot(self.fit.coefficients)
+            scores += SubsetProduct(targets, sources, table, count).dot(coefficients)
         return scores
 
     @property
@@ -119,9 +123,9 @@ class Model:
 
     @cached_property
     def _template_sums(self) -> Floats:
-        sums = np.zeros((len(self.training.rows.templates), self.fit.coefficients.shape[1]))
-        np.add.at(sums, self.training.rows.template_ids, self.fit.coefficients)
-        return sums
+        rows, columns = self.training.rows, self.fit.coefficients.T
+        sums = [np.bincount(rows.template_ids, column, len(rows.templates)) for column in columns]
+        return np.column_stack(sums)
 
 
 def fit_linear(

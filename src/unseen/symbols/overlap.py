@@ -13,7 +13,8 @@ from unseen.symbols.dataset import Dataset, label_cells, matching_texts
 from unseen.symbols.labels import Labels, class_key, label_slots
 from unseen.symbols.losses import Loss
 from unseen.symbols.model import Model, possible_scores
-from unseen.symbols.templates import TemplatedRows, apply_rule
+from unseen.symbols.template_rule import apply_rule
+from unseen.symbols.templates import TemplatedRows
 
 _log = logging.getLogger(__name__)
 

@@ -99,6 +99,8 @@ class SymbolRule:
         if symbol in self._listed:
             return self._listed[symbol]
         patterned = [kind for kind in self.kinds if kind.pattern is not None]
+        if len(patterned) == 1:
+            return patterned[0]
         pairs = zip(patterned, self._patterns, strict=True)
         return next((kind for kind, pattern in pairs if pattern.fullmatch(symbol)), patterned[0])
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.arrays import Bools, Ints, offsets, rank, runs
+from unseen.arrays import Bools, Ints, rank, repeated, runs, sorting
 
 
 class TooManySubsetsError(Exception):
@@ -22,7 +22,8 @@ class Level:
 
     Occurrence k is of subset `subsets[k]` in row `rows[k]`. It extends occurrence `parents[k]` of
     the size below (for single items, that is the row) by the item at input index `entries[k]`.
-    Subsets are numbered in the lexicographic order of their sorted items.
+    Occurrences are in the order of their rows, and subsets are numbered in the lexicographic
+    order of their sorted items.
     """
 
     rows: Ints
@@ -50,18 +51,25 @@ def shared_subsets(
     line up item by item. `budget` caps the occurrences examined at one size.
     `unshared_too` keeps every subset of every row.
     """
+    mutual = asks is None and offers is None
     asks = np.ones(len(rows), bool) if asks is None else asks
     offers = np.ones(len(rows), bool) if offers is None else offers
+
+    def worth_keeping(codes: Ints, asking: Bools, offering: Bools) -> Ints | slice:
+        if unshared_too:
+            return slice(None)
+        return np.flatnonzero(repeated(codes) if mutual else _shared(codes, asking, offering))
+
     base = int(items.max(initial=0)) + 1
-    order = np.argsort(rows * base + items, kind="stable")
-    order = order[_shared(items[order], asks[order], offers[order]) | unshared_too]
+    order = np.arange(len(rows))[worth_keeping(items, asks, offers)]
+    order = order[sorting((rows * base + items)[order])[0]]
     rows, items, asks, offers = rows[order], items[order], asks[order], offers[order]
-    row_ends = offsets(np.bincount(rows))[rows + 1]
+    row_ends = np.cumsum(np.bincount(rows))[rows]
     places, parents, codes = np.arange(len(rows)), rows, items
-    asking, offering = asks, offers
+    asking, offering, owners, entries = asks, offers, rows, order
     while len(places):
         subsets, count = rank(codes)
-        yield Level(rows[places], subsets, count, parents, order[places], asking, offering)
+        yield Level(owners, subsets, count, parents, entries, asking, offering)
         later = row_ends[places] - places - 1
         if later.sum() > budget:
             raise TooManySubsetsError
@@ -69,9 +77,14 @@ def shared_subsets(
         places = runs(places + 1, later)
         codes = subsets[parents] * base + items[places]
         asking, offering = asking[parents] & asks[places], offering[parents] & offers[places]
-        kept = _shared(codes, asking, offering) | unshared_too
+        kept = worth_keeping(codes, asking, offering)
         places, parents, codes = places[kept], parents[kept], codes[kept]
-        asking, offering = asking[kept], offering[kept]
+        asking, offering, owners, entries = (
+            asking[kept],
+            offering[kept],
+            rows[places],
+            order[places],
+        )
 
 
 def _shared(codes: Ints, asks: Bools, offers: Bools) -> Bools:

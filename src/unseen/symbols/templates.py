@@ -1,18 +1,15 @@
 """Rows as templates filled with symbols (section 2 of Guan and Bradic)."""
 
-import logging
-from array import array
 from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress, count
 
 import numpy as np
 
-from unseen.arrays import Ints, offsets, rank_runs, runs
-from unseen.symbols.rules import SymbolRule
-from unseen.symbols.tokens import BOUNDARY, canonical, tokenize
-
-_log = logging.getLogger(__name__)
+from unseen.arrays import Ints, first_places, offsets, rank, rank_runs, run_heads, runs
+from unseen.symbols.tokens import BOUNDARY
 
 # Literal tokens are strings, and slots are numbered from 0 by first appearance.
 Template = tuple[str | int, ...]
@@ -49,7 +46,7 @@ class TemplatedRows:
     """
 
     templates: tuple[Template, ...]
-    symbols: tuple[str, ...]
+    symbols: Sequence[str]
     template_ids: Ints
     fillers: Ints
 
@@ -79,13 +76,23 @@ class TemplatedRows:
     @cached_property
     def first_rows(self) -> Ints:
         """The first row of each template that has one."""
-        return np.unique(self.template_ids, return_index=True)[1]
+        return first_places(*rank(self.template_ids))
 
     @cached_property
     def literals(self) -> frozenset[str]:
         """Every literal token of any template: the paper's R."""
         tokens = {token for template in self.templates for token in template}
         return frozenset(token for token in tokens if isinstance(token, str)) - {BOUNDARY}
+
+    @cached_property
+    def literal_symbols(self) -> dict[str, int]:
+        """The symbols that are also some template's literal, with their numbers."""
+        return self.numbers_of(self.literals)
+
+    def numbers_of(self, tokens: AbstractSet[str]) -> dict[str, int]:
+        """The number of each of these tokens that is a symbol, in order."""
+        found = compress(count(), map(tokens.__contains__, self.symbols)) if tokens else ()
+        return {self.symbols[number]: number for number in found}
 
     @property
     def filler_rows(self) -> Ints:
@@ -115,6 +122,18 @@ class TemplatedRows:
         numbers, examples = rank_runs(self.template_ids, self.starts, self.fillers)
         return self.take(examples), numbers
 
+    def holding(self, tokens: AbstractSet[str]) -> tuple["TemplatedRows", Ints]:
+        """The rows that have any of these symbols, listing only their own; and their indices."""
+        wanted = np.zeros(len(self.symbols), bool)
+        wanted[list(self.numbers_of(tokens).values())] = True
+        entries = np.flatnonzero(wanted[self.fillers])
+        owners = np.searchsorted(self.starts, entries, "right") - 1
+        chosen = owners[run_heads(owners)]
+        some = self.take(chosen)
+        fillers, size = rank(some.fillers)
+        symbols = map(self.symbols.__getitem__, some.fillers[first_places(fillers, size)].tolist())
+        return TemplatedRows(self.templates, tuple(symbols), some.template_ids, fillers), chosen
+
     def followed_by(self, other: "TemplatedRows") -> "TemplatedRows":
         """These rows and then `other`'s, whose new templates and symbols are numbered last."""
         templates = {template: index for index, template in enumerate(self.templates)}
@@ -129,61 +148,18 @@ class TemplatedRows:
         )
 
 
-def apply_rule(columns: Sequence[Sequence[str]], rule: SymbolRule) -> TemplatedRows:
-    """Apply the template rule to rows of text, given as one or more columns.
-
-    Templates come commonest first and symbols in alphabetical order, so neither numbering
-    depends on the order of the rows.
-    """
-    templates: dict[Template, int] = {}
-    known: dict[tuple[str | int, ...], int] = {}  # saves tokenizing the same text again
-    symbols: dict[str, int] = {}
-    template_ids, fillers = array("q"), array("q")
-    symbol_of, split = rule.symbol_of, rule.split
-    for row, cells in enumerate(zip(*columns, strict=True)):
-        if row % 100_000 == 0:
-            _log.info("Finding templates: row %s of %s", f"{row:,}", f"{len(columns[0]):,}")
-        slots: dict[str, int] = {}
-        shape: list[str | int] = []
-        for cell in cells:
-            parts = split(canonical(cell))
-            found = [symbol_of.get(s, s) for s in parts[1::2]] if symbol_of else parts[1::2]
-            start = len(shape)
-            shape += parts
-            shape[start + 1 :: 2] = [slots.setdefault(symbol, len(slots)) for symbol in found]
-            shape.append(-1)
-        key = tuple(shape)
-        if key not in known:
-            known[key] = templates.setdefault(from_pieces(key[:-1]), len(templates))
-        template_ids.append(known[key])
-        fillers.extend([symbols.setdefault(symbol, len(symbols)) for symbol in slots])
-    return _in_order(list(templates), list(symbols), np.array(template_ids), np.array(fillers))
-
-
-def from_pieces(pieces: Iterable[str | int]) -> Template:
-    """Tokenize a row's pieces of text. Between them stand slots, and -1 for a new column."""
-    tokens: list[str | int] = []
-    for part in pieces:
-        tokens += tokenize(part) if isinstance(part, str) else [BOUNDARY if part < 0 else part]
-    return tuple(tokens)
-
-
-def _in_order(
-    templates: list[Template], symbols: list[str], template_ids: Ints, fillers: Ints
+def commonest_first(
+    templates: Sequence[Template], symbols: Sequence[str], template_ids: Ints, fillers: Ints
 ) -> TemplatedRows:
+    """Rows with their templates numbered by count, and then by pattern."""
     counts = np.bincount(template_ids)
     by_count = sorted(range(len(templates)), key=lambda t: (-counts[t], pattern(templates[t])))
-    by_name = sorted(range(len(symbols)), key=symbols.__getitem__)
-    return TemplatedRows(
-        tuple(templates[index] for index in by_count),
-        tuple(symbols[index] for index in by_name),
-        np.argsort(by_count)[template_ids],
-        np.argsort(by_name)[fillers],
-    )
+    ordered = tuple(templates[index] for index in by_count)
+    return TemplatedRows(ordered, symbols, np.argsort(by_count)[template_ids], fillers)
 
 
 def refine(
-    rows: TemplatedRows, literals: Collection[str], symbols: Collection[str] = ()
+    rows: TemplatedRows, literals: AbstractSet[str], symbols: Collection[str] = ()
 ) -> TemplatedRows:
     """The same token strings, with `literals` never in a slot and `symbols` always in one.
 
@@ -191,7 +167,10 @@ def refine(
     Making that slot literal removes the case. The old templates keep their numbers.
     """
     promoted = {token: None for token in sorted(rows.literals) if token in symbols}
-    hit = np.array([s in literals or s in promoted for s in rows.symbols], bool)[rows.fillers]
+    clashes = rows.numbers_of(literals | promoted.keys())
+    if not clashes and not promoted:
+        return rows
+    hit = np.isin(rows.fillers, list(clashes.values()))
     if not hit.any() and not promoted:
         return rows
     numbers = {s: i for i, s in enumerate(dict.fromkeys((*rows.symbols, *promoted)))}

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from unseen.arrays import Bools, Floats, Ints, Sparse, offsets, rank_runs, runs
+from unseen.arrays import Bools, Floats, Ints, Sparse, offsets, rank_runs, runs, sorting
 from unseen.errors import LimitError
 from unseen.symbols.gram import Cells, placed_subsets
 from unseen.symbols.losses import Loss
@@ -47,7 +47,7 @@ def worst_renamings(model: Model, labels: Ints, rivals: Bools | None = None) -> 
     orders = _training_subsets(model)
     fresh_scores = model.fresh_scores
     states = int(np.clip(_STATES_IN_ALL / len(labels) / loss.columns, _QUICK_STATES, _MOST_STATES))
-    by_template = np.argsort(rows.template_ids, kind="stable")
+    by_template = sorting(rows.template_ids)[0]
     firsts = offsets(rows.counts)
     found = []
     for template, label in enumerate(labels):
@@ -259,6 +259,7 @@ def _lowered(ceiling: float, hopes: Floats, costs: Floats, most: int) -> float:
 
 
 def _among(rows: Ints, others: Ints) -> Bools:
+    others = others[np.isin(others[:, 0], rows[:, 0])]
     both = np.vstack([rows, others]) - FRESH
     starts = np.arange(len(both) + 1) * both.shape[1]
     numbers, _ = rank_runs(np.zeros(len(both), np.int64), starts, both.ravel())

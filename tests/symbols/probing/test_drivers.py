@@ -1,6 +1,6 @@
-import probe_cases as cases
 import pytest
 
+import probe_cases as cases
 from samples import frame
 
 

@@ -1,7 +1,6 @@
 import json
 
 import polars
-import probe_cases as cases
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,6 +8,8 @@ from hypothesis import strategies as st
 import unseen
 from unseen.errors import InputError
 from unseen.io.reading import read_table
+
+import probe_cases as cases
 
 DATA = cases.rows(24, templates=3)
 OPTIONS = {"symbols": cases.NAME, "copies": 2, "prompt": '=Q: "{text}",\nA: '}

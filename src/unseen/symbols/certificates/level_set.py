@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import linalg, special
 
-from unseen.arrays import Bools, Floats, Ints, pieces, rank, tally
+from unseen.arrays import Bools, Floats, Ints, dense_tally, pieces, rank, sorted_tally
 from unseen.symbols.gram import ExplicitGram, LinearGram
 from unseen.symbols.logistic import fit_logistic, objective
 from unseen.symbols.losses import Loss
@@ -55,7 +55,7 @@ def level_set(gram: LinearGram, weights: Floats, ridge: float, parts: int = _PAR
     The first blocks are the rows of one template and class. Each is then cut into up to `parts`
     by its rows' weighted degrees, which is where Jensen's inequality loses most.
     """
-    rows, classes = np.nonzero(weights)
+    rows, classes = np.divmod(np.flatnonzero(weights > 0), weights.shape[1])
     blocks, count = rank(gram.groups[rows] * weights.shape[1] + classes)
     coarse, scores = _on_blocks(gram, weights, ridge, blocks)
     fresh = gram.blocks[np.ix_(coarse.templates, coarse.templates)]
@@ -65,7 +65,7 @@ def level_set(gram: LinearGram, weights: Floats, ridge: float, parts: int = _PAR
         return replace(coarse, level=level)
     # Within a block, scores differ only by Δ times the coefficients: the weighted degree.
     loss, shares = Loss(weights.shape[1]), weights[rows, classes]
-    degrees = loss.values(scores[rows], np.eye(loss.classes)[classes])
+    degrees = loss.values(scores.take(rows, 0), np.eye(loss.classes).take(classes, 0))
     degrees = np.log(np.expm1(np.clip(degrees, 1e-300, 700)))
     totals = np.bincount(blocks, shares)
     degrees -= (np.bincount(blocks, shares * degrees) / totals)[blocks]
@@ -81,10 +81,10 @@ def _on_blocks(
     gram: LinearGram, weights: Floats, ridge: float, blocks: Ints
 ) -> tuple[LevelSet, Floats]:
     """The level set at V₁, and the rows' scores there. `blocks` numbers the non-zero weights."""
-    rows, classes = np.nonzero(weights)
+    rows, classes = np.divmod(np.flatnonzero(weights > 0), weights.shape[1])
     shares, count = weights[rows, classes], int(blocks.max()) + 1
-    block_weights = tally(blocks, classes, (count, weights.shape[1]), shares).toarray()
-    averages = tally(
+    block_weights = dense_tally(blocks, classes, (count, weights.shape[1]), shares)
+    averages = sorted_tally(
         rows, blocks, (len(weights), count), shares / block_weights.sum(axis=1)[blocks]
     )
     templates = np.empty(count, np.int64)

@@ -4,9 +4,13 @@ import logging
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain, filterfalse
 
+import numpy as np
+
+from unseen.arrays import sorting
 from unseen.io.results import PYTHON_ONLY
 from unseen.symbols.discovery.candidates import Candidate, assess
 from unseen.symbols.discovery.classes import Place, Places, find_classes, has_digit, shape
@@ -22,6 +26,7 @@ _log = logging.getLogger(__name__)
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS, _FEWEST_SAMPLE_ROWS = 10_000, 1_000_000, 200
 _SHOWN = 8
 _ROUNDS = 2
+_MOST_REMEMBERED = 200_000
 _CONSTANT_USES = 5  # a number used this often, and never in a varying place, is a constant
 
 
@@ -55,7 +60,7 @@ class Discovery:
 def discover(columns: Sequence[Sequence[str]], labels: Sequence[str] | None = None) -> Discovery:
     """Find the symbols in columns of text. Only the first `len(labels)` rows need labels."""
     _log.info("Discovering symbols")
-    texts = [canonical("\n".join(cells)) for cells in zip(*columns, strict=True)]
+    texts = list(map(canonical, map("\n".join, zip(*columns, strict=True))))
     picked = _sample(texts)
     pieces = [list(sentences(texts[row])) for row in picked]
     distinct = sorted({sentence for row in pieces for sentence in row})
@@ -71,7 +76,8 @@ def discover(columns: Sequence[Sequence[str]], labels: Sequence[str] | None = No
         judged = [
             (units, row) for units, row in zip(rows, picked, strict=True) if row < len(labels)
         ]
-        answers = [_answer(labels[row], cutter) for _, row in judged]
+        spelled = {label: _answer(label, cutter) for label in {labels[row] for _, row in judged}}
+        answers = [spelled[labels[row]] for _, row in judged]
         chosen = select(candidates, [units for units, _ in judged], answers)
     refused = [candidate for candidate in candidates if candidate.objection]
 
@@ -108,12 +114,12 @@ def _sample(texts: list[str]) -> list[int]:
     """The rows to learn from. The choice depends on their text, and not on their order."""
     mean_length = sum(map(len, texts)) / len(texts) + 1
     most = max(_FEWEST_SAMPLE_ROWS, min(_SAMPLE_ROWS, int(_SAMPLE_CHARACTERS / mean_length)))
-    copies: Counter[str] = Counter()
+    copies: dict[str, int] = {}
     keys = []
     for text in texts:
-        copies[text] += 1
-        keys.append(zlib.crc32(f"{copies[text]} {text}".encode(errors="replace")))
-    return sorted(range(len(texts)), key=keys.__getitem__)[:most]
+        copy = copies[text] = copies.get(text, 0) + 1
+        keys.append(zlib.crc32(f"{copy} {text}".encode(errors="replace")))
+    return sorting(np.array(keys, np.int64))[0][:most].tolist()
 
 
 class _RuleWriter:
@@ -135,7 +141,7 @@ class _RuleWriter:
             else:
                 self._kinds.append((candidate, shapes))
 
-    def extend(self, texts: Iterable[str], sample: Sequence[Sentence], places: Places) -> None:
+    def extend(self, texts: Sequence[str], sample: Sequence[Sentence], places: Places) -> None:
         """Add the units outside the sample that stand where only a listed kind does."""
         listed = [candidate for candidate, shapes in self._kinds if not shapes]
         if not listed:
@@ -148,13 +154,16 @@ class _RuleWriter:
         homes = {place: counts.most_common(1)[0][0] for place, counts in fillers.items()}
         known = {*self._uses, *self._cutter.folded}
         # Only a row with no new piece can be passed over, unless known words can form a new name.
-        compounds = any(" " in member for member in owner)
+        if not any(" " in member for member in owner):
+            families = {place[0] for place, home in homes.items() if home is not None}
+            texts = self._with_new_pieces(texts, known, families)
+        read: set[Sentence] = set()
         for number, text in enumerate(texts):
             if number % 100_000 == 0:
                 _log.info("Discovering symbols: row %s", f"{number:,}")
-            if not compounds and known.issuperset(PIECE.findall(text)):
-                continue
-            for sentence in sentences(text):
+            for sentence in filterfalse(read.__contains__, sentences(text)):
+                if len(read) < _MOST_REMEMBERED:
+                    read.add(sentence)
                 units = self._cutter.cut(sentence)
                 if known.issuperset(units):
                     continue
@@ -162,6 +171,22 @@ class _RuleWriter:
                     if unit not in known and (home := homes.get(place)) is not None:
                         listed[home].members.append(unit)
                         known.add(unit)
+
+    def _with_new_pieces(
+        self, texts: Sequence[str], known: set[str], families: set[str]
+    ) -> list[str]:
+        """The rows with a piece of these families that no list and no pattern has yet."""
+        shapes = "|".join(sorted(shape for _, own in self._kinds for shape in own))
+        matched = re.compile(shapes).fullmatch
+        # No piece holds a space, so each distinct word is cut once.
+        words = set(chain.from_iterable(map(str.split, texts))) - known
+        new = {
+            word
+            for word in filterfalse(matched, words)
+            for piece in PIECE.findall(word)
+            if piece not in known and not matched(piece) and self._cutter.family(piece) in families
+        }
+        return [text for text in texts if not new.isdisjoint(text.split())] if new else []
 
     def discovery(self, *, labelled: bool) -> Discovery:
         names: Counter[str] = Counter()

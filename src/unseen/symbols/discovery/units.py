@@ -3,7 +3,8 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from functools import cache
+from itertools import compress, count, pairwise
 
 from unseen.symbols.tokens import WORD_CHARACTER, is_unspaced
 from unseen.symbols.wordlists import grammar, known_kind
@@ -25,12 +26,13 @@ _LONGEST_PHRASE = 4
 
 def sentences(text: str) -> Iterator[Sentence]:
     """The pieces of canonical text, in sentences that keep their final mark."""
-    pieces = PIECE.findall(text)
+    pieces = tuple(PIECE.findall(text))
     start = 0
-    for index, piece in enumerate(pieces, start=1):
-        if piece in _ENDS or index == len(pieces):
-            yield tuple(pieces[start:index])
-            start = index
+    for end in compress(count(1), map(_ENDS.__contains__, pieces)):
+        yield pieces[start:end]
+        start = end
+    if start < len(pieces):
+        yield pieces[start:]
 
 
 def parts(unit: str) -> list[str]:
@@ -58,18 +60,13 @@ class Cutter:
         self._variables = {
             upper for upper in (True, False) if sum(p.isupper() == upper for p in letters) >= 2
         }
-        self._families: dict[str, str | None] = {}
+        # "name", "word", "number" or "pronoun"; None for marks and words of grammar.
+        self.family, self._is_name_part = cache(self._family), cache(self._could_be_in_a_name)
         plain = [self._fold(sentence) for sentence in sample]
         self._learn_names(plain)
         self._phrases: dict[str, list[Sentence]] = {}
         self._pairs: set[tuple[str, str]] = set()
         self._pairs = self._fixed_pairs([self.cut(sentence) for sentence in sample])
-
-    def family(self, unit: str) -> str | None:
-        """ "name", "word", "number" or "pronoun"; None for marks and words of grammar."""
-        if unit not in self._families:
-            self._families[unit] = self._family(unit)
-        return self._families[unit]
 
     def opens_only(self, unit: str) -> bool:
         """Whether this word's capital was seen only at the start of sentences."""
@@ -97,9 +94,12 @@ class Cutter:
 
     def _cut(self, sentence: Sentence) -> Sentence:
         units: list[str] = []
-        for run in self._runs(self._fold(sentence)):
-            units += self._names(run) if len(run) > 1 else run
-        if not self._pairs:
+        if sum(map(self._is_name_part, folded := self._fold(sentence))) < 2:
+            units += folded
+        else:
+            for run in self._runs(folded):
+                units += self._names(run) if len(run) > 1 else run
+        if not self._pairs or self._pairs.isdisjoint(pairwise(units)):
             return tuple(units)
         phrases = [[units[0]]]
         for pair in pairwise(units):
@@ -129,9 +129,9 @@ class Cutter:
         return "name" if unit[0].isupper() else "word"
 
     def _fold(self, sentence: Sentence) -> Sentence:
-        return tuple([self.folded.get(piece, piece) for piece in sentence])
+        return tuple(map(self.folded.get, sentence, sentence))
 
-    def _is_name_part(self, piece: str) -> bool:
+    def _could_be_in_a_name(self, piece: str) -> bool:
         return self.family(piece) == "name" and not piece.isupper()
 
     def _runs(self, sentence: Sentence) -> Iterator[Sentence]:
@@ -163,8 +163,8 @@ class Cutter:
             and sum(rest in runs for rest in rests) > len(rests) / 2
         }
         self._run_counts: Counter[Sentence] = Counter()
-        for run, count in runs.items():
-            self._run_counts[run[1:] if len(run) > 1 and run[0] in self._lead_ins else run] += count
+        for run, times in runs.items():
+            self._run_counts[run[1:] if len(run) > 1 and run[0] in self._lead_ins else run] += times
         # "Ann Bob Ann" is a list: the same words come first and last. In full names they do not.
         long = [run for run in self._run_counts if len(run) > 1]
         firsts = {run[0] for run in long}
@@ -191,14 +191,14 @@ class Cutter:
         words = {unit for unit in uses if self.family(unit) == "word" and unit.isalpha()}
         return {
             (left, right)
-            for (left, right), count in pairs.items()
-            if count >= 2
+            for (left, right), times in pairs.items()
+            if times >= 2
             and left in words
             and right in words
             and (
-                (count >= _FIXED * uses[left] and len(before[right] & words) <= 3)
+                (times >= _FIXED * uses[left] and len(before[right] & words) <= 3)
                 or (
-                    count >= max(4, _FIXED * uses[right])
+                    times >= max(4, _FIXED * uses[right])
                     and len(after[left] & words) <= 3
                     and after[left] & after[right]
                 )

@@ -2,11 +2,14 @@
 
 import logging
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
+from math import prod
 
 import numpy as np
 
 from unseen.arrays import PIECE, Floats, Ints, offsets, pieces, runs
+from unseen.parallel import in_order
 from unseen.symbols.kernels.attention_features import TemplateAttention, coordinates
 from unseen.symbols.kernels.design import Design
 from unseen.symbols.kernels.placements import Placements
@@ -15,6 +18,7 @@ from unseen.symbols.templates import slot_count
 
 _log = logging.getLogger(__name__)
 _HELD = 6 * PIECE  # the elements of one side's features that are held at once
+_HELD_BY_A_THREAD, _WORTH_THREADS = PIECE // 2, PIECE // 4
 
 
 @dataclass(frozen=True)
@@ -57,16 +61,34 @@ class Attention:
         numbers: dict[str | int, int] = {}
         rows = _Side(self, left, numbers)
         columns = rows if right is left else _Side(self, right, numbers)
-        tables = [
-            np.zeros((len(a), len(b))) for a, b in zip(left.owners, right.owners, strict=True)
-        ]
-        step = int(np.clip(_HELD // max(rows.elements, columns.elements), 1, 512))
-        for start in range(0, self.points, step):
+        shapes = [(len(a), len(b)) for a, b in zip(left.owners, right.owners, strict=True)]
+        tables, elements = (
+            [np.zeros(shape) for shape in shapes],
+            max(rows.elements, columns.elements),
+        )
+        # Large tables are not copied for each thread. They keep BLAS busy on all cores anyway.
+        threaded = elements * self.points > _WORTH_THREADS and sum(map(prod, shapes)) <= PIECE
+        step = int(np.clip((_HELD_BY_A_THREAD if threaded else _HELD) // elements, 1, 512))
+
+        def integrate(start: int) -> tuple[list[Floats], _Side, _Side]:
             _log.info("Computing the kernel: %d%%", 100 * start / self.points)
-            for side in {rows, columns}:
-                side.evaluate(design, slice(start, min(start + step, self.points)))
-            for order, table in enumerate(tables):
-                _add_order(table, order, rows, columns)
+            points = slice(start, min(start + step, self.points))
+            own_rows = rows.at(design, points)
+            own_columns = own_rows if right is left else columns.at(design, points)
+            sums = [np.zeros(shape) for shape in shapes] if threaded else tables
+            for order, table in enumerate(sums):
+                _add_order(table, order, own_rows, own_columns)
+            own_rows.release()
+            own_columns.release()
+            return sums, own_rows, own_columns
+
+        starts = range(0, self.points, step)
+        for sums, *sides in in_order(integrate, starts) if threaded else map(integrate, starts):
+            for table, part in zip(tables, sums if threaded else (), strict=False):
+                table += part
+            for side, own in dict(zip((rows, columns), sides, strict=True)).items():
+                side.mean_norms += own.mean_norms
+                side.variances += own.variances
         for table in tables:
             table /= self.points
         return tables, rows, columns
@@ -101,7 +123,17 @@ class _Side:
         self._weights = np.empty(0)
         self._shares: list[Floats] = []
 
-    def evaluate(self, design: Design, points: slice) -> None:
+    def at(self, design: Design, points: slice) -> "_Side":
+        """A copy that holds the features at these points, and their part of the norms."""
+        side = copy(self)
+        side.mean_norms, side.variances = np.zeros((2, len(self.variances)))
+        side._evaluate(design, points)
+        return side
+
+    def release(self) -> None:
+        self._weights, self._shares = np.empty(0), []
+
+    def _evaluate(self, design: Design, points: slice) -> None:
         attention, count = self._attention, points.stop - points.start
         integrals = symbol_integrals(attention.sharpness, max(attention.basis_sizes, default=1))
         self._shares = [
@@ -166,7 +198,7 @@ def _add_order(table: Floats, order: int, rows: _Side, columns: _Side) -> None:
 
     def flush() -> None:
         if lefts:
-            wide = np.hstack(lefts)
+            wide = np.hstack(lefts) if len(lefts) > 1 else lefts[0]
             table[...] += wide @ (wide if same else np.hstack(rights)).T
         lefts.clear()
         rights.clear()

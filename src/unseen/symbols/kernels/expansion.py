@@ -6,6 +6,7 @@ the rows are identical. docs/theory.md proves that this is again a valid kernel.
 
 import logging
 from dataclasses import dataclass
+from functools import lru_cache
 from math import comb
 
 import numpy as np
@@ -15,12 +16,14 @@ from unseen.errors import LimitError
 from unseen.symbols.kernels.by_example import ExampleTables, check_invariance
 from unseen.symbols.kernels.placements import Placements, mobius_inversion, placement_count
 from unseen.symbols.kernels.protocol import Kernel, Tabulator, TemplateKernel
-from unseen.symbols.templates import TemplatedRows
+from unseen.symbols.kernels.transformer import TransformerKernel
+from unseen.symbols.templates import Template, TemplatedRows, slot_count
 
 _log = logging.getLogger(__name__)
 MAX_SLOTS = 12_000  # over all templates: the side of the table of order 1
 _MOST_PLACEMENTS = 3000  # the side of a table of higher order
 _MOST_SUBSETS = 20_000_000  # of symbols, over all rows, at one order
+_MOST_SLOTS_REMEMBERED = 32
 
 
 @dataclass(frozen=True)
@@ -62,19 +65,36 @@ def expand(kernel: Kernel | TemplateKernel, rows: TemplatedRows) -> Expansion:
     _log.info("Computing the kernel")
     highest = _highest_order(rows)
     tabulator: Tabulator
+    if (
+        type(kernel) is TransformerKernel
+        and np.maximum(rows.template_widths, 1).sum() <= _MOST_SLOTS_REMEMBERED
+    ):
+        return _remembered(kernel, rows.templates, highest)
     if isinstance(kernel, TemplateKernel):
         tabulator = kernel.tabulator(rows.templates, highest)
     else:
         check_invariance(kernel, rows)
         tabulator = ExampleTables(kernel, min(highest, getattr(kernel, "order", None) or highest))
-    placements = Placements.every(rows.templates, tabulator.order)
+    return _tabulated(tabulator, rows.templates)
+
+
+@lru_cache(maxsize=8)
+def _remembered(
+    kernel: TransformerKernel, templates: tuple[Template, ...], order: int
+) -> Expansion:
+    """Folds of a cross-validation, and samples of one task, share their templates."""
+    return _tabulated(kernel.tabulator(templates, order), templates)
+
+
+def _tabulated(tabulator: Tabulator, templates: tuple[Template, ...]) -> Expansion:
+    placements = Placements.every(templates, tabulator.order)
     tables, diagonal = tabulator.matched(placements, placements)
     mobius_inversion(tables, placements, placements)
-    held = np.zeros(len(rows.templates))
+    held = np.zeros(len(templates))
     for table, owners, slots in zip(tables, placements.owners, placements.slots, strict=True):
         once = (np.diff(slots, axis=1) > 0).all(axis=1)  # each subset of slots, in one order
         held += np.bincount(owners[once], np.diag(table)[once], len(held))
-    remainder = np.maximum(diagonal - held, 0) * (rows.template_widths > 0)
+    remainder = np.maximum(diagonal - held, 0) * (np.array(list(map(slot_count, templates))) > 0)
     return Expansion(tabulator, placements, tables, held + remainder, remainder)
 
 

@@ -13,7 +13,7 @@ from unseen.symbols.fresh_names import Look
 from unseen.symbols.probing.prompts import Prompt
 from unseen.symbols.probing.protocol import Ruler
 from unseen.symbols.repair.mapping import apply_edits
-from unseen.symbols.repair.renaming import _Renamer as Renamer
+from unseen.symbols.repair.renaming import Renamer
 from unseen.symbols.tokens import canonical
 
 _log = logging.getLogger(__name__)
@@ -108,7 +108,7 @@ class _Maker:
         words = prompt.words.difference(rows.symbols, rows.literals, rule.symbol_of)
         guarded = replace(dataset, rule=replace(rule, literal=(*rule.literal, *sorted(words))))
         self._renamer = Renamer(guarded, seed, pool, False)
-        self._looks = self._renamer._looks
+        self._looks = self._renamer.looks
 
     def draw(self, row: int) -> dict[str, str]:
         new: dict[str, str] = {}
@@ -126,7 +126,7 @@ class _Maker:
             if new is None:
                 forms = [(form, form) for form in dataset.rule.split(canonical(cell))[1::2]]
             else:
-                edits = list(self._renamer._in_text(cell, new))
+                edits = list(self._renamer.in_text(cell, new))
                 cells[name] = apply_edits(cell, edits)
                 forms = [(canonical(edit.old), edit.new) for edit in edits]
             aliases |= {now: old.index(symbol_of[was]) for was, now in forms if was in symbol_of}

@@ -55,17 +55,19 @@ class _Deck:
         return self.cards[-1]
 
 
-class _Renamer:
+class Renamer:
+    """Deals fresh symbols of the right look, and finds the edits that put them in a row."""
+
     def __init__(
         self, dataset: Dataset, seed: int, pool: Mapping[str, Sequence[str]] | None, unique: bool
     ) -> None:
         self._dataset, self._rule = dataset, dataset.rule
         classes = dataset.labels.names if dataset.labels else ()
         self._supply = NameSupply(dataset.rows, dataset.rule, seed, classes, pool)
-        self._looks = {symbol: self._supply.look(symbol) for symbol in dataset.rows.symbols}
+        self.looks = {symbol: self._supply.look(symbol) for symbol in dataset.rows.symbols}
         self.decks = {
             look: _Deck(self._supply, look, self._deck_size(look, old, unique))
-            for look, old in Counter(self._looks.values()).items()
+            for look, old in Counter(self.looks.values()).items()
         }
         # By kind and fresh symbol: the fresh spelling for each sort of alias.
         self._aliases: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
@@ -82,11 +84,9 @@ class _Renamer:
         old = dataset.rows.row_symbols(row)
         new: dict[str, str] = {}
         for symbol in old:
-            new[symbol] = self.decks[self._looks[symbol]].deal(new)
+            new[symbol] = self.decks[self.looks[symbol]].deal(new)
         columns = dataset.table.columns
-        edits = {
-            name: list(self._in_text(columns[name][row], new)) for name in dataset.columns.text
-        }
+        edits = {name: list(self.in_text(columns[name][row], new)) for name in dataset.columns.text}
         if dataset.labels and dataset.columns.label:
             slot = dataset.labels.classes[dataset.labels.ids[row]]
             if isinstance(slot, int):
@@ -96,7 +96,8 @@ class _Renamer:
                 edits[dataset.columns.label] = [Edit(cell.index(written), written, spelled)]
         return RowEdits(row, edits)
 
-    def _in_text(self, cell: str, new: dict[str, str]) -> Iterator[Edit]:
+    def in_text(self, cell: str, new: dict[str, str]) -> Iterator[Edit]:
+        """The edits that give each symbol of a cell its `new` name."""
         text, offsets = canonical(cell), written_offsets(cell)
         for start, end in self._rule.spans(text):
             form = text[start:end]
@@ -108,7 +109,7 @@ class _Renamer:
         """The fresh symbol as `form` spells the old: Ann's becomes Zoe's, and ANN becomes ZOE."""
         if form == symbol:
             return fresh
-        look = self._looks[symbol]
+        look = self.looks[symbol]
         known = self._aliases[look.kind][fresh]
         if form.lower() in plurals(symbol):
             spelled = case_of(form)(plurals(fresh)[0])
@@ -149,7 +150,7 @@ def rename_rows(
     unique: bool = False,
 ) -> Renamed:
     """Rename each of these rows on its own. With `unique`, no fresh symbol is used twice."""
-    renamer = _Renamer(dataset, seed, pool, unique)
+    renamer = Renamer(dataset, seed, pool, unique)
     edits = []
     for number, row in enumerate(rows):
         if number % 20_000 == 0:

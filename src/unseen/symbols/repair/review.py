@@ -9,7 +9,8 @@ from unseen.symbols.dataset import Dataset
 from unseen.symbols.labels import Labels
 from unseen.symbols.leaks import find_leaks
 from unseen.symbols.rules import SymbolRule
-from unseen.symbols.templates import TemplatedRows, apply_rule
+from unseen.symbols.template_rule import apply_rule
+from unseen.symbols.templates import TemplatedRows
 from unseen.symbols.tokens import canonical, tokenize
 from unseen.symbols.verdict import mixed_templates
 

@@ -12,7 +12,8 @@ from unseen.arrays import Floats, Ints
 from unseen.errors import InputError, LimitError
 from unseen.symbols.labels import Labels
 from unseen.symbols.tasks.spec import SlotSpec, TaskSource, TemplateSpec, read_spec
-from unseen.symbols.templates import Template, from_pieces
+from unseen.symbols.template_rule import from_pieces
+from unseen.symbols.templates import Template
 from unseen.symbols.tokens import WORD_CHARACTER, canonical
 
 MAX_SLOTS = 10

@@ -1,0 +1,55 @@
+"""Threads for work that NumPy does outside the interpreter's lock."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+_MOST_THREADS = 4
+
+
+def thread_count() -> int:
+    """The cores that this process may use, up to 4, or fewer if OMP_NUM_THREADS says so."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(
+        1, min(cores or 1, int(asked) if asked.isdecimal() else _MOST_THREADS, _MOST_THREADS)
+    )
+
+
+@contextmanager
+def _threads() -> Iterator[ThreadPoolExecutor]:
+    """A pool. While it is open BLAS keeps to one thread, as its idle ones would spin."""
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        with threadpool_limits(1, "blas"):
+            yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def beside(work: Callable[[], Value], *, apart: bool = True) -> Iterator[Callable[[], Value]]:
+    """Start `work` on another thread if `apart`, and give a function that returns its result."""
+    if not apart or thread_count() == 1:
+        yield work
+        return
+    with _threads() as pool:
+        yield pool.submit(work).result
+
+
+def in_order(function: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[Value]:
+    """`map`, on several threads, with only a few results held at once."""
+    with _threads() as pool:
+        pending = deque(pool.submit(function, item) for item in items[: thread_count()])
+        for item in items[len(pending) :]:
+            pending.append(pool.submit(function, item))
+            yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
