@@ -14,7 +14,7 @@ Sparse = Any  # a SciPy sparse array
 
 # The elements of a temporary array that is worked through in pieces: 32 MB of floats.
 PIECE = 1 << 22
-_FEW = 512
+_FEW, _SHORT = 512, 4
 
 
 def offsets(lengths: Ints) -> Ints:
@@ -26,6 +26,11 @@ def offsets(lengths: Ints) -> Ints:
 
 def runs(starts: Ints, lengths: Ints) -> Ints:
     """The ranges [start, start + length), one after another."""
+    if len(lengths) > _FEW and (length := int(lengths.max())) <= _SHORT and lengths.min() == length:
+        table = np.empty((len(starts), length), np.int64)
+        for place in range(length):
+            np.add(starts, place, out=table[:, place])
+        return table.ravel()
     bounds = offsets(lengths)
     ranges = np.repeat(starts - bounds[:-1], lengths)
     ranges += np.arange(bounds[-1])

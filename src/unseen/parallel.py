@@ -46,6 +46,9 @@ def beside(work: Callable[[], Value], *, apart: bool = True) -> Iterator[Callabl
 
 def in_order(function: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[Value]:
     """`map`, on several threads, with only a few results held at once."""
+    if thread_count() == 1:
+        yield from map(function, items)
+        return
     with _threads() as pool:
         pending = deque(pool.submit(function, item) for item in items[: thread_count()])
         for item in items[len(pending) :]:

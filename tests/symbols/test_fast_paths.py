@@ -239,11 +239,13 @@ def test_bad_tokens_are_refused(tokens, labels, message):
         unseen.fit_tokens(tokens, labels)
 
 
-def test_the_kernel_is_the_same_on_threads(monkeypatch):
+def test_the_kernel_is_the_same_on_threads_and_with_its_literals_summed(monkeypatch):
     monkeypatch.setattr(parallel, "thread_count", lambda: 3)
     attention = attention_tables.Attention(1.4, 1.0, 64, (4, 3), 64)
     sides = [Placements.every(each, 2) for each in ([(0, "is", 1), (0, 1, 0)], [(0, "or", 1, 1)])]
-    serial = attention.components(*sides)
+    with monkeypatch.context() as plain:
+        plain.setattr(attention_tables, "_MOST_WEIGHTS", 0)
+        serial = attention.components(*sides)
     monkeypatch.setattr(attention_tables, "_WORTH_THREADS", 0)
     monkeypatch.setattr(attention_tables, "_HELD_BY_A_THREAD", 1000)
     threaded = attention.components(*sides)

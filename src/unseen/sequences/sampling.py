@@ -64,26 +64,28 @@ def draw_tokens(weights: Floats, rng: np.random.Generator) -> Ints:
 def walk(automaton: Automaton, states: Ints, draws: Ints) -> Ints:
     """The tokens that `draws` select, from each state.
 
-    A few long rows are cut into blocks that run side by side from guessed states. Blocks whose
-    guess was wrong run again; paths with the same draws soon merge, so a few passes settle all.
+    A few long rows are cut into blocks that run side by side from guessed states. They run
+    again from better guesses, until each meets its earlier path, as paths with equal draws soon do.
     """
     count, length = draws.shape
     blocks = min(-(-_WIDE // count), isqrt(length) // 8 + 1)
     width = -(-length // blocks)
-    padded = np.pad(draws, [(0, 0), (0, blocks * width - length)]).reshape(-1, width)
+    # One column for each block, so that a step reads and writes a row.
+    padded = np.pad(draws, [(0, 0), (0, blocks * width - length)]).reshape(-1, width).T.copy()
     thresholds, successors = _thresholds(automaton), automaton.successors.ravel()
-    starts, stale = np.repeat(states, blocks), np.arange(count * blocks)
-    edges, ends = np.empty_like(padded), np.empty_like(starts)
+    starts, edges = np.repeat(states, blocks), np.full_like(padded, -1)
     for _ in range(_MOST_PASSES):
-        current, columns = starts[stale], padded[stale].T.copy()
-        for column in columns:
-            column[:] = thresholds.searchsorted(column | current << _BITS, "right")
-            current = successors[column]
-        edges[stale], ends[stale] = columns.T, current
-        wanted = np.column_stack([states, ends.reshape(count, blocks)[:, :-1]]).ravel()
-        stale, starts = np.flatnonzero(wanted != starts), wanted
-        if not len(stale):
-            return edges.reshape(count, -1)[:, :length] % automaton.vocabulary
+        current = starts
+        for step_draws, earlier in zip(padded, edges, strict=True):
+            taken = thresholds.searchsorted(step_draws | current << _BITS, "right")
+            if earlier[0] == taken[0] and (earlier == taken).all():
+                break
+            earlier[:], current = taken, successors[taken]
+        ends = successors[edges[-1]].reshape(count, blocks)
+        guessed, starts = starts, np.column_stack([states, ends[:, :-1]]).ravel()
+        if (guessed == starts).all():
+            tokens = np.arange(len(thresholds)) % automaton.vocabulary
+            return tokens[edges.T.reshape(count, -1)[:, :length]]
     return walk_plainly(automaton, states, draws)
 
 

@@ -19,6 +19,7 @@ from unseen.symbols.templates import slot_count
 _log = logging.getLogger(__name__)
 _HELD = 6 * PIECE  # the elements of one side's features that are held at once
 _HELD_BY_A_THREAD, _WORTH_THREADS = PIECE // 2, PIECE // 4
+_MOST_WEIGHTS = PIECE // 8
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,8 @@ class _Side:
         present, firsts = np.unique(ids[by_id], return_index=True)
         self.entries = dict(zip(present.tolist(), np.split(by_id, firsts[1:]), strict=True))
         group_counts = np.array([slot_count(template) + 1 for template in templates])
+        in_slot = self._groups < group_counts[self._owners] - 1
+        self.never_in_a_slot = set(self.entries) - set(ids[in_slot].tolist())
         # By order: where each template's placements start, and each placement's shares.
         self._first = [offsets(np.bincount(o, minlength=len(templates))) for o in placements.owners]
         self._share_rows = [offsets(group_counts[owners]) for owners in placements.owners]
@@ -172,6 +175,21 @@ class _Side:
         features *= self._weights[entries, :, None]
         return placed, _flat(features)
 
+    def weights_on(self, numbers: list[int]) -> Floats:
+        """Point × template × coordinate, with 0 where a template lacks the coordinate."""
+        weights = np.zeros((len(self.variances), len(numbers), self.points))
+        for index, entries in enumerate(map(self.entries.__getitem__, numbers)):
+            weights[self._owners[entries], index] = self._weights[entries]
+        return np.ascontiguousarray(weights.transpose(2, 0, 1))
+
+    @property
+    def points(self) -> int:
+        return self._weights.shape[1]
+
+    def literal_shares(self, order: int) -> Floats:
+        """The share of the literals and CLS, for each placement."""
+        return self._shares[order][self._share_rows[order][1:] - 1]
+
     def symbol_coordinates(self, order: int) -> Iterator[Floats]:
         """The features on the coordinates of the shared symbols themselves.
 
@@ -203,8 +221,13 @@ def _add_order(table: Floats, order: int, rows: _Side, columns: _Side) -> None:
         lefts.clear()
         rights.clear()
 
-    held = 0
-    for number in sorted(rows.entries.keys() & columns.entries.keys()):
+    held, common = 0, rows.entries.keys() & columns.entries.keys()
+    literal = sorted(rows.never_in_a_slot & columns.never_in_a_slot)
+    templates = max(len(rows.variances), len(columns.variances))
+    if order and literal and templates * (templates + len(literal)) * rows.points <= _MOST_WEIGHTS:
+        _add_literals(table, order, rows, columns, literal)
+        common -= set(literal)
+    for number in sorted(common):
         at_left, left = rows.coordinate(order, number)
         at_right, right = (at_left, left) if same else columns.coordinate(order, number)
         if len(at_left) * len(at_right) * (1 + 500 / left.shape[1]) < table.size:
@@ -219,6 +242,22 @@ def _add_order(table: Floats, order: int, rows: _Side, columns: _Side) -> None:
             flush()
             held = 0
     flush()
+
+
+def _add_literals(
+    table: Floats, order: int, rows: _Side, columns: _Side, numbers: list[int]
+) -> None:
+    """Coordinates that no slot holds all multiply one share, so their weights are summed first."""
+    overlaps = rows.weights_on(numbers) @ columns.weights_on(numbers).transpose(0, 2, 1)
+    ours, theirs = _flat(rows.literal_shares(order)), columns.literal_shares(order)
+    overlaps = np.repeat(overlaps.transpose(1, 2, 0), theirs.shape[2], axis=2)
+    flat, owners = _flat(theirs), columns.placements.owners[order]
+    bounds = offsets(np.bincount(rows.placements.owners[order]))
+    for overlap, start, stop in zip(overlaps, bounds, bounds[1:], strict=False):
+        if stop > start:
+            weighted = overlap[owners]
+            weighted *= flat
+            table[start:stop] += ours[start:stop] @ weighted.T
 
 
 def _spread(features: Floats, rows: Ints, count: int) -> Floats:

@@ -60,7 +60,10 @@ class Placements:
 
     def extend(self, order: int, parents: Ints, slots: Ints) -> Ints:
         """The placements of `order` that add `slots` to `parents`, of the order below."""
-        return np.searchsorted(self.codes[order - 1], parents * self.base + slots)
+        listed, codes = self.codes[order - 1], parents * self.base + slots
+        if len(listed) and listed[-1] < len(codes):  # search once for each possible code
+            return np.searchsorted(listed, np.arange(listed[-1] + 2)).take(codes, mode="clip")
+        return np.searchsorted(listed, codes)
 
     def find(self, templates: Ints, slots: Ints) -> Ints:
         """The indices of the placements with these templates and rows of slots."""
