@@ -131,6 +131,13 @@ def test_a_log_may_be_a_folder_a_frame_or_an_older_kind(tmp_path):
         assert unseen.compare(source, b).metrics == unseen.compare(a, b).metrics
 
 
+def test_numbers_may_be_written_as_text(tmp_path):
+    a = log(tmp_path / "a.jsonl", bits_per_byte=[["-9.0", "4"], ["-7", "4"]], acc=["1", True])
+    b = log(tmp_path / "b.jsonl", bits_per_byte=[[-8.0, 4], [-4, 4]], acc=[0, 1])
+    gaps = [each.difference.estimate for each in unseen.compare(a, b).metrics]
+    assert gaps == pytest.approx([0.5 / math.log(2), 0.5])
+
+
 def test_right_or_wrong_metrics_get_mcnemar_and_holm(tmp_path, run):
     a, b = [1] * 10 + [0] * 2 + [1] * 28, [0] * 10 + [1] * 2 + [1] * 28
     files = (

@@ -88,7 +88,7 @@ def test_a_counting_model_is_cheaper_to_rephrase_after_a_longer_prompt():
     assert rephrasability(Counting(), passages, [2, 64], 10, 8, rng).trend == "falls"
 
 
-@pytest.mark.parametrize("family", ["gpt2", "llama"])
+@pytest.mark.parametrize("family", ["gpt2", "llama", "mamba"])
 def test_the_cache_and_the_single_pass_agree_with_the_plain_cursor(tmp_path, family):
     laws = CausalLaws(load_causal(tiny_models.causal(tmp_path, family=family), None, "float32"))
     rows = np.random.default_rng(0).integers(4, 260, (4, 8))
@@ -98,7 +98,7 @@ def test_the_cache_and_the_single_pass_agree_with_the_plain_cursor(tmp_path, fam
         PlainCursor(laws, rows[:, :3]),
         laws.laws_along(rows, 3),
     )
-    assert not isinstance(fast, PlainCursor)
+    assert family == "mamba" or not isinstance(fast, PlainCursor)
     for step, tokens in enumerate(rows.T[3:]):
         np.testing.assert_allclose(fast.law(), plain.law(), rtol=1e-4)
         np.testing.assert_allclose(along[:, step], plain.law(), rtol=1e-4)

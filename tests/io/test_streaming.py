@@ -33,7 +33,9 @@ FILES = {
     "marked.jsonl": LINES.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
     "a.jsonl.gz": gzip.compress(LINES.encode()),
     "a.csv": delimited(",").encode(),
-    "titled.csv": ("Export of today\n\n" + delimited(";", "\n") + "\n\n").encode("utf-8-sig"),
+    "titled.csv": ("Export of today\n\n" + delimited(";", "\n") + "\n" + ";\n" * 400).encode(
+        "utf-8-sig"
+    ),
     "a.tsv": delimited("\t").encode(),
     "bare.tsv": ("id\ttext\n" + "".join(f'{i}\ta 5" disk, {i}\n' for i in range(400))).encode(),
 }

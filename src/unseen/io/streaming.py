@@ -26,6 +26,7 @@ _BYTES = "latin-1"
 _MARK = "\xef\xbb\xbf"
 _LONGEST_CELL = 2**31 - 1
 _FIRST_ROWS = 16
+_BLANK = ' \t\r\n,;|"'  # what an empty row is made of
 
 
 def table_pieces(
@@ -91,7 +92,7 @@ def _groups(path: Path, records: Iterable[list[str]], size: int) -> Iterator[tup
     lines: list[str] = []
     before = held = 0
     for record in chain(records, [None]):
-        if record is None or (held >= size and "".join(record).strip()):
+        if record is None or (held >= size and "".join(record).strip(_BLANK)):
             yield f"{path} (add {before} to line numbers)" if before else str(path), lines
             before, held, lines = before + len(lines), 0, []
         lines += record or ()

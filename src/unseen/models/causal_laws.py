@@ -16,6 +16,8 @@ from unseen.models.causal import CausalModel, unmasked
 from unseen.models.causal_losses import memory_explained
 from unseen.sequences.protocols import Cursor, PlainCursor
 
+_CACHE_TOLERANCE = 1e-3
+
 
 @dataclass(frozen=True)
 class CausalLaws:
@@ -39,7 +41,20 @@ class CausalLaws:
         return self.softmax(output.logits[:, -count:])
 
     def cursor(self, contexts: Ints) -> Cursor:
-        """A cursor with a cache, or the plain one for a model that returns none."""
+        """A cursor with a cache, or the plain one for a model whose cache cannot be used."""
+        return self._cached(contexts) if self._cache_agrees else PlainCursor(self, contexts)
+
+    @cached_property
+    def _cache_agrees(self) -> bool:
+        """Families keep their state in different ways, so this is tried and not assumed."""
+        rows = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 1]])
+        cursor = self._cached(rows[:, :1])
+        cursor.advance(rows[:, 1])
+        cursor.advance(rows[:, 2])
+        rounding = _CACHE_TOLERANCE + 10 * torch.finfo(self.model.network.dtype).eps
+        return bool(abs(cursor.law() - self.next_law(rows)).sum(axis=1).max() <= rounding)
+
+    def _cached(self, contexts: Ints) -> Cursor:
         distinct, copies = np.unique(contexts, axis=0, return_inverse=True)
         output = self.run(self.started(distinct), 1, use_cache=True)
         cache = output.get(self.cache_name)

@@ -104,11 +104,12 @@ def compare_metrics(
     corrected = holm(np.array(list(questions.values())), len(questions)).tolist()
     adjusted = dict(zip(questions, corrected, strict=True))
     results = tuple(t.result(adjusted[t.question], len(questions), same_run) for t in tests)
-    notes = {topic: note for test in tests for topic, note in test.units.notes.items()}
+    inexact = (test.units.notes for test in tests if test.name != "mcnemar")
+    notes = {topic: note for each in inexact for topic, note in each.items()}
     if len(questions) > 1:
         notes["adjusted_p_value"] = (
-            f"Verdicts, and the report's p-values, use Holm's correction for {len(questions)} tests. "
-            "Each interval is for its own metric alone."
+            f"Verdicts, and the report's p-values, use Holm's correction for {len(questions)} "
+            "tests. Each interval is for its own metric alone."
         )
     return results, notes
 

@@ -63,7 +63,8 @@ def read_sample(row: Row, cluster_by: str | None) -> Sample:
 def _value(metric: str, cell: str) -> tuple[float, float] | None:
     try:
         if metric in _CORPUS:
-            likelihood, size = map(float, json.loads(cell))
+            items = cell.split(ITEM_SEPARATOR) if ITEM_SEPARATOR in cell else json.loads(cell)
+            likelihood, size = map(float, items)
             total = -likelihood
         else:
             total, size = float(_TRUTH.get(cell.lower(), cell)), 1.0

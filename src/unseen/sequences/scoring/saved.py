@@ -118,6 +118,8 @@ def read_saved(row: Row) -> Saved:
 
 
 def _tally(cells: Mapping[str, str]) -> Tally:
+    if blank := [key for key in (*_TOTALS, "squares") if not cells.get(key)]:
+        raise KeyError(blank[0])
     numbers = np.array([float(cells[key]) for key in (*_TOTALS, "squares")])
     totals, counts = numbers[:-1], numbers[:NATS]
     in_range = ((numbers >= 0) & (numbers < _LARGEST)).all() and totals[[BYTES, WORDS]].all()
