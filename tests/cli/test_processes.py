@@ -103,6 +103,38 @@ def test_a_users_process_and_learner(run_json, tmp_path, monkeypatch):
     assert (result.out_of_sample.truth, result.out_of_sample.paper_bound) == (0, None)
 
 
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("def next_law(self, contexts): print('hello'); return contexts[:, -1]", "IndexError"),
+        ("def __init__(self, size): pass", "no arguments"),
+        ("def prompt_law(self): return np.zeros((2, 0)), [3, 1]", "no law"),
+        ("def sample_prompts(self, count, rng): return [[5]] * count", "shape (16, 1)"),
+    ],
+)
+def test_a_faulty_class_is_refused(run, tmp_path, body, message):
+    (tmp_path / "faulty.py").write_text(
+        "import numpy as np\nclass Coin:\n    vocabulary, prompt_length = 2, 0\n"
+        "    def next_law(self, contexts): return np.full((len(contexts), 2), 0.5)\n"
+        "    def sample_prompts(self, count, rng): return np.zeros((count, 0))\n"
+        f"    {body}\n"
+    )
+    status, out, err = run("process", f"{tmp_path / 'faulty.py'}:Coin", "--length", 3)
+    assert (status, out) == (2, "")
+    assert message in err
+
+
+def test_infinite_risks_can_be_plotted(run, tmp_path):
+    options = ("--sequences", 2, "--length", 2, "--method", "likelihood")
+    assert run("bound", "markov", *options, "--plot", tmp_path / "plot.svg")[0] == 0
+
+
+def test_the_advice_knows_a_bound_that_is_too_low(run_json):
+    assert (
+        "past --logit-bound" in run_json("bound", "markov", *SIZE, "--logit-bound", 0.1)["advice"]
+    )
+
+
 def test_data_that_reject_the_order_bring_a_warning(run, tmp_path):
     rows = sample_sequences(SMALL["order 2"], 20, 500, np.random.default_rng(0))
     np.savetxt(path := tmp_path / "tokens.txt", rows, "%d")

@@ -31,6 +31,7 @@ FILES = {
     "exported.csv": "sep=;\n# Exported today\n;;;\n" + lines('";"', '"').replace("\n", '"\n'),
     "titled.csv": "My sequences\n\nid,tokens\n" + lines(" ", "7,"),
     "fenced.txt": "```text\n" + lines(" ") + "```\n",
+    "records.fasta": lines("", ">a name\n"),
     "plain.tsv": lines("\t"),
     "lists.txt": "".join(f"{row}\n" for row in ROWS.tolist()),
     "indexed.csv": pd.DataFrame(ROWS).to_csv(),
@@ -106,6 +107,14 @@ def test_spellings_of_one_token():
     data = read_sequences([["café", " cafe\u0301", "Café", " "]])
     assert (data.alphabet, data.tokens.tolist()) == ((" ", "Café", "café"), [2, 2, 1, 0])
     assert "different tokens" in data.notes[0]
+
+
+def test_padding_and_row_numbers_bring_warnings():
+    padded = np.pad(ROWS, [(0, 0), (0, 5)], constant_values=-100)
+    numbered = np.column_stack([np.arange(10, 16), ROWS])
+    assert "padding" in unseen.bound(data=padded, order=1).warnings[0]
+    assert "identifiers" in unseen.bound(data=numbered, order=1).warnings[0]
+    assert not unseen.bound(data=ROWS, order=1).warnings
 
 
 def test_data_gets_the_bound_that_its_process_would():

@@ -47,6 +47,11 @@ def test_each_formula_against_values_worked_by_hand():
     assert scale == pytest.approx(math.sqrt(50 * 51.70999**2 + 192.1376**2) / 100)
 
 
+def test_half_of_a_prompts_memory_is_refused():
+    with pytest.raises(ValueError, match="both"):
+        theory.Memory(0, 0, prompt_stability=50)
+
+
 def test_epsilon_is_optimized():
     setting = theory.Setting(100, 1000, 4, 2, theory.table_entropy(4, 1, 2))
     grid = np.geomspace(1e-9, 1, 4000)

@@ -19,6 +19,7 @@ from unseen.sequences import (
     sample_sequences,
 )
 from unseen.sequences.automata import Automaton, all_strings
+from unseen.sequences.processes.laws import step_matrix
 from unseen.sequences.processes.spec import BUILT_IN, load_process
 from unseen.sequences.protocols import laws_along, prompt_law
 from unseen.sequences.sampling import walk, walk_plainly
@@ -115,7 +116,20 @@ def test_counting_is_the_limit_of_many_drawn_tasks():
     assert many.next_law(context) == pytest.approx(family.next_law(context), abs=0.02)
 
 
+@pytest.mark.parametrize("leak", [1e-12, 1e-20, 1e-200])
+def test_a_chain_that_nearly_falls_apart_has_its_true_stationary_law(leak):
+    rows = [[0.3, 0.7, leak, 0], [0.6, 0.4, 0, 0], [0, 0, 0.3, 0.7], [0, 3 * leak, 0.6, 0.4]]
+    assert MarkovChain(rows).initial[:2].sum() == pytest.approx(7 / 9, rel=1e-10)
+
+
+def test_an_unlikely_task_stays_possible():
+    mixture = Mixture([Independent([1, 0]), Independent([0.1, 0.9])])
+    assert mixture.next_law(np.zeros((1, 400), int))[0, 1] > 0
+
+
 def test_stationary_laws():
+    large = random_chain(13, 2)
+    assert large.initial @ step_matrix(large.laws, large.successors) == pytest.approx(large.initial)
     assert MarkovChain([[1 - 1e-13, 1e-13], [3e-13, 1 - 3e-13]]).initial == pytest.approx(
         [0.75, 0.25]
     )

@@ -148,6 +148,11 @@ def test_a_periodic_chain_and_a_reducible_one_do_not_mix():
     assert mixing(Mixture([Parity(2)])).time == 2
 
 
+def test_a_slow_drift_is_not_taken_for_a_repeat():
+    found = mixing(MarkovChain([[1 - 1e-14, 1e-14], [0, 1]], [0.5, 0.5]))
+    assert (found.exact, found.coefficients[0]) == (False, pytest.approx(1))
+
+
 def test_transport_between_samples_is_biased_and_coupling_is_not():
     rng = np.random.default_rng(0)
     short, long = (sampled_cost(Independent([0.5, 0.5]), length, rng) for length in (51, 200))

@@ -102,6 +102,7 @@ PATTERNS = st.recursive(
         st.builds("{}{}".format, inner, st.one_of(inner, st.sampled_from([r"\b", r"\B", "$"]))),
         st.builds("{}{}".format, st.sampled_from([r"\b", "^", "(?!a)"]), inner),
         st.builds("({}|{})".format, inner, inner),
+        st.builds("(?:{0}+{1}|{0}+{2})".format, ATOMS, inner, inner),
         st.builds(
             "(?:{}){}".format, inner, st.sampled_from(["+", "+?", "{2}", "{1,2}", "?a", "*1"])
         ),
@@ -126,6 +127,11 @@ def test_a_regex_cuts_columns_as_it_cuts_rows(pattern, cells, odd):
 def test_a_list_cuts_columns_as_it_cuts_rows(words, cells, odd):
     kind = Kind("words", tuple(words), aliases={"b": ("ba", "1")})
     assert_same_rows([cells + odd], SymbolRule((kind,)))
+
+
+@pytest.mark.parametrize("pattern", [r"[A-Z][a-z]+son|[A-Z][a-z]+s", r"\w+ing|\w+s", r"a?ab|a?a"])
+def test_the_first_branch_wins_where_branches_start_alike(pattern):
+    assert_same_rows([["The Andersons like sings ab"]], SymbolRule.from_regex(pattern))
 
 
 def test_the_usual_rules_take_the_linear_engine():

@@ -1,7 +1,6 @@
 """`unseen probe`."""
 
 import sys
-from contextlib import redirect_stdout
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,6 +11,7 @@ import unseen
 from unseen import settings
 from unseen.cli.options import INFERRED, Json, Reading, Seed
 from unseen.cli.output import progress, show
+from unseen.cli.user_code import stdout_to_stderr
 from unseen.errors import InputError
 
 _Text = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
@@ -147,7 +147,7 @@ def probe(
         settings.check_share("--max-flip-rate", max_flip_rate, example=0.02)
     check_outputs([report, save], [data, reading.symbols_file, prompts.pool, predictions])
     arguments = reading.arguments() | prompts.arguments() | answering.arguments()
-    with progress(), redirect_stdout(sys.stderr):  # the user's function may print
+    with progress(), stdout_to_stderr():
         result = unseen.probe(
             data, model, export=export, predictions=predictions, save=save, seed=seed, **arguments
         )

@@ -1,6 +1,8 @@
 """`unseen process` and `unseen bound`."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,6 +12,8 @@ import unseen
 from unseen import settings
 from unseen.cli.options import Json, Seed
 from unseen.cli.output import progress, show, warn
+from unseen.cli.user_code import stdout_to_stderr
+from unseen.errors import InputError, UnseenError
 
 _HELP = (
     "iid, markov, hidden-markov, parity, running-parity, addition, mixture, dirichlet; a TOML "
@@ -38,8 +42,8 @@ def process(
     # POT would otherwise spend seconds importing every array library that is installed.
     for backend in ("PYTORCH", "JAX", "CUPY", "TENSORFLOW"):
         os.environ.setdefault(f"POT_BACKEND_DISABLE_{backend}", "1")
-    with progress():
-        result = unseen.process(_source(process), length=length, seed=seed)
+    with progress(), _opened(process) as source:
+        result = unseen.process(source, length=length, seed=seed)
     show(result, lambda: render_process(result), as_json=as_json)
 
 
@@ -97,9 +101,9 @@ def bound(
         from unseen.report.figures import check_plot_path
 
         check_plot_path(plot, [Path(process or "")])
-    with progress():
+    with progress(), _opened(process) as source:
         result = unseen.bound(
-            None if process is None else _source(process),
+            source,
             sequences=sequences,
             length=length,
             data=data,
@@ -114,18 +118,28 @@ def bound(
             group=group,
             vocabulary=vocabulary,
         )
-    if as_json and result.order_test and result.order_test.rejected:
-        warn(result.notes["order_test"])
+    for message in result.warnings if as_json else ():
+        warn(message)
     show(result, lambda: render_bound(result), as_json=as_json)
     if plot is not None:
         unseen.write_plot(result, plot)
 
 
-def _source(text: str) -> Any:
+@contextmanager
+def _opened(text: str | None) -> Iterator[Any]:
     """The text itself, or what a `module:Class` makes when it is called with no arguments."""
-    module, _, name = text.rpartition(":")
-    if not (module and name.isidentifier()) or os.path.lexists(text):
-        return text
-    from unseen.models.callables import import_callable
+    from unseen.models.callables import describe_failure, import_callable, names_callable
 
-    return import_callable(text)()
+    if text is None or not names_callable(text) or os.path.lexists(text):
+        yield text
+        return
+    try:
+        with stdout_to_stderr():
+            yield import_callable(text)()
+    except (UnseenError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{text} failed with {describe_failure(error)}. Mend it: it is made with no arguments, "
+            "and with no prompt its first contexts are empty."
+        ) from None

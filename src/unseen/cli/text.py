@@ -216,6 +216,3 @@ def _numbers(prompts: str | None) -> list[int] | None:
         return None if prompts is None else [int(part) for part in prompts.split(",")]
     except ValueError:
         raise InputError(f"--prompts is {prompts!r}. Pass whole numbers, as in 8,32,128.") from None
-
-
-COMMANDS = (score, compare, dependence)

@@ -58,7 +58,9 @@ def _risks(axes: Axes, sizes: list[int], points: Sequence[RiskPoint], vocabulary
     slope = points[-1].truth.estimate * sizes[-1] / np.array(sizes)
     axes.plot(sizes, slope, ":", color="black", label="slope of 1/(NT)")
     axes.axhline(math.log(vocabulary), color="grey", linestyle="--", label="vacuous above")
-    axes.set(yscale="log")
+    axes.update_datalim([(sizes[0], math.log(vocabulary))])
+    if any(0 < point.truth.estimate < math.inf for point in points):
+        axes.set(yscale="log")
     _name_ticks(axes, sizes)
 
 
@@ -83,7 +85,8 @@ def _predictors(panels: Sequence[Axes], points: Sequence[TaskPoint]) -> None:
 def _band(
     axes: Axes, sizes: list[int], values: list[Estimate], colour: object, label: str | None
 ) -> None:
-    middle, low, high = np.transpose([(each.estimate, each.low, each.high) for each in values])
+    table = np.transpose([(each.estimate, each.low, each.high) for each in values])
+    middle, low, high = np.where(np.isfinite(table), table, np.nan)
     axes.plot(sizes, middle, marker="o", markersize=4, color=colour, label=label)
     axes.fill_between(sizes, low, high, color=colour, alpha=0.2, linewidth=0)
 

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from unseen.report.formats import bound, p_value, plain
+from unseen.report.formats import bound, plain
 from unseen.report.terminal import figure_table, labelled, note_lines
 from unseen.sequences.results import BoundResult, Risk
 from unseen.sequences.task_wise import InContext
 from unseen.stats.intervals import Estimate
 from unseen.words import counted
 
+_SHOWN_TOKENS = 12
 LOSS_NAMES = {
     "in_sample": "in sample",
     "in_prompt": "in prompt",
@@ -35,9 +36,7 @@ def _parts(result: BoundResult) -> Iterator[RenderableType]:
         f"{counted(result.tokens, 'token')} of {result.vocabulary:,} kinds.{fitted}",
         "bold",
     )
-    test, notes = result.order_test, dict(result.notes)
-    if test and test.rejected:
-        yield Text(f"Warning: {notes.pop('order_test')} (p {p_value(test.p_value)})", "bold red")
+    yield from (Text(f"Warning: {plain(message)}", "bold red") for message in result.warnings)
     yield Text(
         f"Excess risks, in nats a token. Each column of bounds holds with probability "
         f"{1 - result.delta:.10g}."
@@ -54,10 +53,13 @@ def _parts(result: BoundResult) -> Iterator[RenderableType]:
         yield from (labelled(_in_context(result.in_context, result.vocabulary)), "")
     if any(row.bound is not None for row in result.theorems):
         yield from _theorems(result)
-    yield from note_lines(notes.values())
+    yield from note_lines(note for note in result.notes.values() if note not in result.warnings)
 
 
 def _summary(result: BoundResult) -> Iterator[tuple[str, str]]:
+    if result.alphabet:
+        shown = [repr(token[:20]) for token in result.alphabet[:_SHOWN_TOKENS]]
+        yield "Tokens", ", ".join(shown) + ", …" * (len(result.alphabet) > _SHOWN_TOKENS)
     if result.train_loss is not None:
         yield "Train loss", f"{result.train_loss:.3g} (exact; it can be negative)"
     if result.log_loss is not None:

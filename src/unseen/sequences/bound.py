@@ -14,6 +14,8 @@ from unseen.sequences.token_files import Split, read_sequences
 from unseen.sequences.trial import Design
 from unseen.settings import DELTA, check_count, check_share
 
+_LEAST_DELTA = 1e-100
+
 
 def bound(
     process: ProcessSource | None = None,
@@ -44,6 +46,10 @@ def bound(
     `split` and `group` say how to read it, and `vocabulary` how many tokens are possible.
     """
     check_share("delta", delta, example=DELTA)
+    if delta < _LEAST_DELTA:
+        raise InputError(
+            f"delta is {delta:g}, where the sums overflow. Use {_LEAST_DELTA:g} or more."
+        )
     check_count("seed", seed, least=0)
     if (process is None) == (data is None):
         raise InputError("Pass a process with --sequences and --length, or --data with --order.")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import xlogy
 
-from unseen.arrays import offsets
+from unseen.arrays import Ints, offsets
 from unseen.errors import InputError
 from unseen.sequences.automata import context_count, contexts_along
 from unseen.sequences.bounds.chain import ChainSample, chain_bound
@@ -50,6 +50,8 @@ def bound_data(
     test = check_order(data.tokens, contexts, positions, rows, order, size)
     notes = _notes(data, order, test, vocabulary is None, int((~usable).sum()))
     notes |= {loss: ZERO_FIT for loss in LOSSES if math.isinf(getattr(bounds, loss))}
+    if doubt := _doubtful_token(data, positions):
+        notes["alphabet"] = doubt
     if lengths.min() < lengths.max():
         notes["length"] = "The lengths differ. The bounds assume that no token decided a length."
     return BoundResult(
@@ -87,6 +89,26 @@ def _vocabulary(data: TokenData, stated: int | None) -> int:
             "possible with --vocabulary, or pass another --split."
         )
     return int(stated or seen)
+
+
+def _doubtful_token(data: TokenData, positions: Ints) -> str | None:
+    """A remark on tokens that look like row numbers, or like padding."""
+    tokens, later, size = data.tokens, positions[1:] > 0, len(data.alphabet)
+    only_first = np.flatnonzero(np.bincount(tokens[1:][later], minlength=size) == 0)
+    if len(only_first) > max(2, len(data.lengths) / 2):
+        return (
+            f"{len(only_first):,} tokens, such as {data.alphabet[only_first[0]][:40]!r}, only ever "
+            "come first. If they are identifiers, remove them."
+        )
+    repeats = later & (tokens[1:] == tokens[:-1])
+    left = np.bincount(tokens[:-1][later & ~repeats], minlength=size)
+    trailing = np.flatnonzero((left == 0) & (np.bincount(tokens[1:][repeats], minlength=size) > 0))
+    if len(trailing):
+        return (
+            f"Once {data.alphabet[trailing[0]][:40]!r} appears, it repeats to the end. If it is "
+            "padding, remove it: it is counted as a token, and lowers the risks."
+        )
+    return None
 
 
 def _notes(

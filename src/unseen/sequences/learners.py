@@ -16,7 +16,7 @@ from unseen.settings import check_count, check_number
 
 Method = Literal["add-half", "likelihood"]
 _PSEUDO_COUNTS = {"add-half": 0.5, "likelihood": 0.0}
-_BISECTIONS = 50
+_BISECTIONS, _LARGEST_LOGIT = 50, 300
 
 
 class Learner(Protocol):
@@ -58,8 +58,10 @@ class TableLearner:
         check_count("order", self.order, least=0)
         if self.method not in _PSEUDO_COUNTS:
             raise InputError(f"method is {self.method!r}. Use {' or '.join(_PSEUDO_COUNTS)}.")
-        if self.logit_bound != math.inf:
-            check_number("logit_bound", self.logit_bound, positive=True, example=3)
+        if self.logit_bound == math.inf:
+            return
+        if check_number("logit_bound", self.logit_bound, positive=True, example=3) > _LARGEST_LOGIT:
+            raise InputError(f"logit_bound is over {_LARGEST_LOGIT}. Lower it, or leave it out.")
 
     def fit(self, sequences: Ints, vocabulary: int, prompt_length: int) -> FittedTable:
         """The table for the tokens that follow the first `prompt_length` of each row."""

@@ -143,6 +143,8 @@ def _scopes(
     )
 
     def scope(theorem: str, holds: bool, reason: str) -> Scope:
+        if holds and math.isinf(size.high):
+            reason += " That takes B to be finite, which is not shown."
         return Scope(theorem, bounded and holds, reason if bounded else unbounded)
 
     if time:

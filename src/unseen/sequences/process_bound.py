@@ -124,6 +124,11 @@ def _advice(design: Design) -> str | None:
             f"Tables of order {models.learner.order} are not known to hold this process. Whatever "
             "loss is due to that, no more data removes it; a higher --order may."
         )
+    if models.learner.logit_bound < models.true_bound.high:
+        return (
+            "The chain's own logits are past --logit-bound. Whatever loss is due to that, no more "
+            "data removes it; a higher bound does."
+        )
     if models.mixing_time and 10 * models.mixing_time <= design.length:
         return (
             f"More sequences and longer ones are worth the same. The chain forgets its past by "

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from typing import Protocol, runtime_checkable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from unseen.arrays import Floats, Ints
 from unseen.errors import InputError
@@ -102,8 +103,27 @@ def prompt_law(process: Process) -> tuple[Ints, Floats] | None:
     """Every prompt of positive probability and those probabilities, if they are known."""
     if hasattr(process, "prompt_law"):
         prompts, law = process.prompt_law()
-        return np.asarray(prompts, np.int64), np.asarray(law, float)
+        law = np.asarray(law, float)
+        if law.ndim != 1 or not ((law >= 0).all() and abs(law.sum() - 1) <= _SUM_TOLERANCE):
+            raise InputError(
+                f"{type(process).__name__}.prompt_law returned weights that are no law. Return "
+                "the prompts, and one probability for each."
+            )
+        return checked_prompts(process, "prompt_law", prompts, len(law))[law > 0], law[law > 0]
     return None if process.prompt_length else (np.zeros((1, 0), np.int64), np.ones(1))
+
+
+def checked_prompts(process: Process, method: str, given: ArrayLike, count: int) -> Ints:
+    """What a method of a user's class returned as `count` prompts."""
+    prompts, shape = np.asarray(given), (count, process.prompt_length)
+    name = f"{type(process).__name__}.{method}"
+    if prompts.shape != shape:
+        raise InputError(f"{name} returned prompts of shape {prompts.shape}. Return {shape}.")
+    if not np.isin(prompts, np.arange(process.vocabulary)).all():
+        raise InputError(
+            f"{name} returned an unknown token. Use whole numbers below {process.vocabulary}."
+        )
+    return prompts.astype(np.int64)
 
 
 def laws_along(model: Predictor, sequences: Ints, start: int) -> Floats:

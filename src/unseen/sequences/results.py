@@ -68,3 +68,11 @@ class BoundResult(Result):
     alphabet: tuple[str, ...] = ()
     log_loss: float | None = None
     order_test: OrderTest | None = None
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The notes that say the data may not be what the bounds assume."""
+        topics = ["alphabet"]
+        if self.order_test and self.order_test.rejected:
+            topics.append("order_test")
+        return tuple(self.notes[topic] for topic in topics if topic in self.notes)

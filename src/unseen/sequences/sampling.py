@@ -6,9 +6,8 @@ from math import isqrt
 import numpy as np
 
 from unseen.arrays import Floats, Ints
-from unseen.errors import InputError
 from unseen.sequences.automata import Automaton
-from unseen.sequences.protocols import Cursor, Process, open_cursor
+from unseen.sequences.protocols import Cursor, Process, checked_prompts, open_cursor
 
 # An automaton's draws are integers of this many bits, so one search finds a state's token.
 _BITS = 44
@@ -19,18 +18,8 @@ _MOST_PASSES = 6
 
 def sample_sequences(process: Process, count: int, length: int, rng: np.random.Generator) -> Ints:
     """`count` rows, each a prompt and then `length` tokens."""
-    return continue_prompts(process, draw_prompts(process, count, rng), length, rng)
-
-
-def draw_prompts(process: Process, count: int, rng: np.random.Generator) -> Ints:
-    """The process's prompts, checked, as it may be a user's class."""
-    prompts, shape = np.asarray(process.sample_prompts(count, rng)), (count, process.prompt_length)
-    if prompts.shape != shape or not np.isin(prompts, np.arange(process.vocabulary)).all():
-        raise InputError(
-            f"{type(process).__name__}.sample_prompts returned shape {prompts.shape}. Return "
-            f"{shape}, filled with whole numbers from 0 to {process.vocabulary - 1}."
-        )
-    return prompts.astype(np.int64)
+    prompts = checked_prompts(process, "sample_prompts", process.sample_prompts(count, rng), count)
+    return continue_prompts(process, prompts, length, rng)
 
 
 def continue_prompts(

@@ -117,6 +117,9 @@ def _load(path: Path, column: str | None, notes: list[str]) -> Any:
     if kind in (".json", ".jsonl"):
         items = _json_items(body, lines)
         return read_table(path) if items is None else items
+    if lines and lines[0].startswith(">") and not lines[-1].startswith(">"):
+        notes.append("It was read as FASTA: a line that starts with > begins a sequence.")
+        return [list("".join(record.split())) for record in re.split(r"(?m)^>.*", body)[1:]]
     delimited = kind in (".csv", ".tsv") and ".txt" not in extension(path).lower()
     if delimited and any(_names_columns(line) for line in lines[:_TITLE_LINES]):
         return read_table(path)

@@ -42,7 +42,7 @@ def linear_pattern(rule: SymbolRule) -> str | None:
         translated, size = _sequence(tree)
     except (_UntranslatableError, RecursionError):
         return None
-    return translated if size <= _MOST_SIZE and translated.count("(") < 50 else None
+    return translated if size <= _MOST_SIZE and translated.count("(") < 200 else None
 
 
 def _alternatives(words: set[str]) -> str | None:
@@ -65,7 +65,10 @@ def _node(operation: str, value: Any) -> tuple[str, int]:
         return _ANCHORS[str(value)], 1
     if operation == "BRANCH":
         branches = [_sequence(branch) for branch in value[1]]
-        return f"(?:{'|'.join(text for text, _ in branches)})", sum(size for _, size in branches)
+        # Without the groups, Polars factors out a shared start, and another branch can win.
+        return f"(?:{'|'.join(f'({text})' for text, _ in branches)})", sum(
+            size for _, size in branches
+        )
     if operation == "SUBPATTERN" and not value[1] and not value[2]:
         return _sequence(value[3])
     # The engines differ on a repeat whose body can be empty.

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from scipy.optimize import minimize_scalar
 from scipy.special import entr
 
+from unseen.errors import InputError
 from unseen.sequences.entropy import Entropy
 from unseen.settings import DELTA, check_count, check_number, check_share
 
@@ -47,7 +48,7 @@ class Setting:
 
         def total(log_accuracy: float) -> float:
             accuracy = math.exp(log_accuracy)
-            complexity = self.entropy(accuracy) + math.log(2 / self.delta)
+            complexity = self.entropy(accuracy) + math.log(2) - math.log(self.delta)
             return bound(complexity) + net * _LIPSCHITZ * accuracy
 
         return float(minimize_scalar(total, bounds=(-40, 5), method="bounded").fun)
@@ -65,6 +66,13 @@ class Memory:
     rephrasability: float
     prompt_stability: float | None = None
     prompt_rephrasability: float | None = None
+
+    def __post_init__(self) -> None:
+        if (self.prompt_stability is None) != (self.prompt_rephrasability is None):
+            raise InputError("Pass both prompt_stability and prompt_rephrasability, or neither.")
+        for name, value in vars(self).items():
+            if value is not None:
+                check_number(name, value, positive=False, example=1)
 
 
 def loss_range(logit_bound: float, vocabulary: int) -> float:
@@ -141,9 +149,9 @@ def sequence_scale(setting: Setting, memory: Memory) -> float:
     """σ of Assumption G.3: the sub-Gaussian scale of one sequence's in-sample loss (Appendix H)."""
     stability = memory.stability
     squares = setting.length * step_range(setting, stability, memory.rephrasability, stability) ** 2
-    if memory.prompt_rephrasability is not None:
-        first_effect = memory.prompt_stability or 0.0
-        squares += step_range(setting, stability, memory.prompt_rephrasability, first_effect) ** 2
+    cost, first_effect = memory.prompt_rephrasability, memory.prompt_stability
+    if cost is not None and first_effect is not None:
+        squares += step_range(setting, stability, cost, first_effect) ** 2
     return math.sqrt(squares) / (2 * setting.length)
 
 

@@ -184,7 +184,8 @@ class TableTheorems:
         condition: Assumption,
     ) -> Iterator[TheoremBound]:
         prompt_cost = None if self._one_prompt else costs[1]
-        memory = paper.Memory(self._stability, costs[0], self._stability, prompt_cost)
+        prompt = () if prompt_cost is None else (self._stability, prompt_cost)
+        memory = paper.Memory(self._stability, costs[0], *prompt)
         scale = paper.sequence_scale(self._setting, memory)
         bounds = (
             in_sample + paper.within_slow(self._setting, scale),

@@ -28,7 +28,7 @@ class MarkovChain(ContextTable):
                 f"context: {vocabulary} for order 1, {vocabulary**2} for order 2, and so on."
             )
         super().__init__(rows, order)
-        self.prompt_length = order
+        self.prompt_length, self.is_stationary = order, initial is None
         self.initial = (
             self._stationary()
             if initial is None

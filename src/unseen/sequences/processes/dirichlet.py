@@ -3,10 +3,13 @@
 import numpy as np
 
 from unseen.arrays import Floats, Ints
+from unseen.errors import LimitError
 from unseen.sequences.automata import all_strings, context_count
 from unseen.sequences.processes.chains import MarkovChain
 from unseen.sequences.protocols import CursorModel
 from unseen.settings import check_count, check_number
+
+_LEAST = 0.03
 
 
 class CountingEstimator(CursorModel):
@@ -34,7 +37,11 @@ class DirichletChains(CountingEstimator):
     """
 
     def __init__(self, vocabulary: int, order: int = 1, concentration: float = 1.0) -> None:
-        check_number("concentration", concentration, positive=True, example=1)
+        if check_number("concentration", concentration, positive=True, example=1) < _LEAST:
+            raise LimitError(
+                f"A concentration of {concentration:g} draws probabilities that round to 0. Use "
+                f"{_LEAST} or more."
+            )
         super().__init__(vocabulary, order, concentration)
         self.prompt_length = order
 
@@ -48,7 +55,9 @@ class DirichletChains(CountingEstimator):
 
     def draw(self, count: int, rng: np.random.Generator) -> list[MarkovChain]:
         """`count` independent tasks."""
-        tables = rng.dirichlet(np.full(self.vocabulary, self.pseudo_count), (count, self.contexts))
+        # At a small concentration, rng.dirichlet gives exact zeros.
+        tables = rng.standard_gamma(self.pseudo_count, (count, self.contexts, self.vocabulary))
+        tables /= tables.sum(axis=2, keepdims=True)
         uniform = np.full(self.contexts, 1 / self.contexts)
         return [MarkovChain(table, uniform) for table in tables]
 

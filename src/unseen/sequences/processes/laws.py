@@ -9,6 +9,7 @@ from unseen.arrays import Bools, Floats, Ints, Sparse
 from unseen.errors import InputError
 
 _SUM_TOLERANCE = 1e-5
+_BLOCK, _TINY = 64, 1e-300
 
 
 def checked_rows(name: str, given: ArrayLike) -> Floats:
@@ -73,18 +74,24 @@ def recurrent_states(step: Sparse) -> Bools:
 
 
 def stationary_law(step: Sparse, recurrent: Bools) -> Floats:
-    """The law that `step` keeps, on its recurrent states."""
+    """The law that `step` keeps, on its recurrent states (Grassmann, Taksar and Heyman)."""
     rates = step[recurrent][:, recurrent].toarray()
-    # Summing the rates of leaving, where 1 − P[i, i] would cancel, keeps sticky chains accurate.
-    np.fill_diagonal(rates, 0)
-    leaving = rates.sum(axis=1)
+    # States are folded into those before them, a block at a time. Nothing is ever subtracted, so
+    # the tiny rates of a chain that nearly falls apart keep their digits.
+    for stop in range(len(rates), 1, -_BLOCK):
+        start = max(stop - _BLOCK, 1)
+        for last in range(stop - 1, start - 1, -1):
+            rates[:last, last] /= max(rates[last, :last].sum(), _TINY)
+            rates[start:last, :last] += np.outer(rates[start:last, last], rates[last, :last])
+            rates[:start, start:last] += np.outer(rates[:start, last], rates[last, start:last])
+        rates[:start, :start] += rates[:start, start:stop] @ rates[start:stop, :start]
+    visits = np.ones(len(rates))
+    for state in range(1, len(rates)):
+        visits[state] = visits[:state] @ rates[:state, state]
+        visits[: state + 1] /= visits[: state + 1].sum()
     law = np.zeros(len(recurrent))
-    law[recurrent] = 1
-    if len(rates) > 1:
-        jumps = rates / leaving[:, None] - np.eye(len(rates))
-        visits = np.linalg.solve(jumps.T + 1, np.ones(len(rates)))
-        law[recurrent] = np.maximum(visits, np.finfo(float).eps ** 2) * (leaving.min() / leaving)
-    return law / law.sum()
+    law[recurrent] = np.maximum(visits, _TINY)
+    return law
 
 
 def reducible() -> InputError:

@@ -13,6 +13,8 @@ from unseen.sequences.processes.chains import MarkovChain
 from unseen.sequences.protocols import CursorModel, Process, laws_along, open_cursor, prompt_law
 from unseen.sequences.sampling import sample_sequences
 
+_LEAST_LOG_WEIGHT = -500.0
+
 
 class Mixture(CursorModel):
     """Each sequence comes whole from one of `tasks`. The law is the Bayes predictor, equation (2).
@@ -161,7 +163,10 @@ class _Posterior:
         self._update(log_joint)
 
     def law(self) -> Floats:
-        law = (self._laws @ np.exp(self._log_weights)[:, :, None])[:, :, 0]
+        # A task that is still possible keeps some weight, or its tokens would seem impossible.
+        weights = np.exp(np.maximum(self._log_weights, _LEAST_LOG_WEIGHT))
+        weights[np.isinf(self._log_weights)] = 0
+        law = (self._laws @ weights[:, :, None])[:, :, 0]
         return law / law.sum(axis=1, keepdims=True)
 
     def advance(self, tokens: Ints) -> None:

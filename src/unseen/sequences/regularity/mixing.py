@@ -13,7 +13,7 @@ from unseen.sequences.protocols import Process
 
 MOST_LAGS = 1000
 _MOST_CELLS, _MOST_TIMES, _MOST_WORK = 1 << 24, 20_000, 1e9
-_NEGLIGIBLE = 1e-14
+_NEGLIGIBLE, _SLOWEST = 1e-14, 1e-9
 _MIXED = 0.25  # the usual level that defines a mixing time
 
 
@@ -49,7 +49,9 @@ def mixing(process: Process) -> Mixing | None:
     driver = _driver(process)
     if driver is None or len(driver.initial) ** 2 > 4 * _MOST_CELLS:
         return None
-    times, complete = _distinct_laws(driver)
+    times, complete = [driver.initial], True
+    if not (isinstance(process, MarkovChain) and process.is_stationary):
+        times, complete = _distinct_laws(driver)
     if not complete:
         times = [driver.initial]
     # Each row is a state that the process can be in, less the law of all its states at that time.
@@ -81,7 +83,8 @@ def _distinct_laws(driver: _Driver) -> tuple[list[Floats], bool]:
         if cells > _MOST_CELLS or len(laws) > _MOST_TIMES:
             return [], False
         laws[key], law = law, backward @ law
-    return list(laws.values()), True
+    # With a rate so slow, what looks like a repeat may be a drift.
+    return list(laws.values()), bool(driver.step.data[driver.step.data > 0].min() > _SLOWEST)
 
 
 def _driver(process: Process) -> _Driver | None:

@@ -82,6 +82,10 @@ class AnswerReader:
         """Whether these words are one of the data's classes, or are mapped to one."""
         return self._whole(words_of(answer), _NOTHING) in self.classes
 
+    def passes_over(self, answer: str) -> bool:
+        """Whether there is a regex to extract with, and it finds nothing in this answer."""
+        return self._extract is not None and not self._extract.search(canonical(answer))
+
     def read(self, answer: str, variant: Variant) -> Reading:
         """What the answer to this variant means."""
         text = canonical(answer)

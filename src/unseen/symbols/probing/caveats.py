@@ -37,6 +37,11 @@ def caveats(
             "empty_answers",
             f"{empty:,} answer(s) are empty. That counts as an answer of its own.",
         )
+    if missed := outcomes.unextracted:
+        yield (
+            "extract",
+            f"--extract matches nothing in {missed:,} answer(s), which were read whole.",
+        )
     if expects_answers:
         yield from _doubtful_answers(outcomes)
     if len({reading.written for reading in outcomes.readings}) == 1 and result.rows > 1:

@@ -22,6 +22,7 @@ class Outcomes:
         self.variants = sorted(answers)
         self.answers = [answers[variant] for variant in self.variants]
         self.readings = list(map(reader.read, self.answers, self.variants))
+        self.unextracted = sum(map(reader.passes_over, self.answers))
         self.rows = np.array([variant.row for variant in self.variants], np.int64)
         self.templates = dataset.rows.template_ids[self.rows]
         self._roles = np.array([variant.role for variant in self.variants])
