@@ -8,7 +8,7 @@ demo: $(VENV)/.installed
 	$(BIN)/unseen audit
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -17,9 +17,11 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.installed
-	$(BIN)/python benchmarks/audit_scale.py
+	$(BIN)/python -m pip install --quiet --editable '.[bench]'
+	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/certificates.py
 	$(BIN)/python benchmarks/coverage.py
+	$(BIN)/python benchmarks/chain_bound.py tightness
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
