@@ -22,6 +22,7 @@ bench: $(VENV)/.installed
 	$(BIN)/python benchmarks/certificates.py
 	$(BIN)/python benchmarks/coverage.py
 	$(BIN)/python benchmarks/chain_bound.py tightness
+	$(BIN)/python benchmarks/text_coverage.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -9,6 +9,7 @@ from cyclopts import Parameter
 import unseen
 from unseen.cli.options import Json, Seed
 from unseen.cli.output import progress, show
+from unseen.cli.user_code import stdout_to_stderr
 from unseen.errors import InputError
 from unseen.evaluation import defaults
 
@@ -102,7 +103,7 @@ def score(
     from unseen.report.text_terminal import render_score
 
     options = asdict(reading) | asdict(windows) | asdict(hardware)
-    with progress():
+    with progress(), stdout_to_stderr():
         result = unseen.score(model, _given(texts), cluster_by=cluster_by, save=save, **options)
     show(result, lambda: render_score(result), as_json=as_json)
 
@@ -137,7 +138,7 @@ def compare(
     from unseen.report.text_terminal import render_compare
 
     options = asdict(reading) | asdict(windows) | asdict(hardware)
-    with progress():
+    with progress(), stdout_to_stderr():
         result = unseen.compare(
             a, b, list(texts) or None, metric=metric, cluster_by=cluster_by, **options
         )

@@ -14,11 +14,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 from unseen.errors import InputError
 from unseen.io.paths import FilePath
-from unseen.models.loading import Pretrained
+from unseen.models.loading import NO_LIMIT, Pretrained
 from unseen.sequences.scoring.protocols import Encoded, Window
 
-_LIMIT_FIELDS = ("n_positions", "max_position_embeddings", "n_ctx", "max_seq_len")
-_UNSET_LENGTH = 10**9
 _SAMPLED_WEIGHTS = 4096
 # On a CPU, a slice of logits should stay in the cache while it is reduced.
 _SLICE_ON_CPU, _SLICE_ON_GPU = 512, 8192
@@ -33,7 +31,7 @@ class CausalModel:
         self.network, self.tokenizer = loaded.model, loaded.tokenizer
         self.device: torch.device = self.network.device
         self.start = self._start_token()
-        self.limit = self._limit()
+        self.limit = loaded.token_limit if loaded.token_limit < NO_LIMIT else None
         on_cpu = self.device.type == "cpu"
         self._slice = _SLICE_ON_CPU if on_cpu else _SLICE_ON_GPU
         _fuse_activations(self.network)
@@ -141,12 +139,6 @@ class CausalModel:
             f"{self.name} has neither a BOS nor an EOS token, so a text's first token has no "
             "context. Set bos_token in its tokenizer and save it again."
         )
-
-    def _limit(self) -> int | None:
-        config = self.network.config.get_text_config()
-        limits = [getattr(config, field, None) for field in _LIMIT_FIELDS]
-        limits.append(self.tokenizer.model_max_length)
-        return next((n for n in limits if isinstance(n, int) and 0 < n < _UNSET_LENGTH), None)
 
 
 def unmasked(inputs: Tensor, earlier: int = 0) -> dict[str, Tensor]:

@@ -27,6 +27,8 @@ _KINDS: dict[Kind, tuple[str, str, str]] = {
     "masked": ("AutoModelForMaskedLM", "a masked language model", "google-bert/bert-base-cased"),
     "causal": ("AutoModelForCausalLM", "a causal language model", "distilbert/distilgpt2"),
 }
+NO_LIMIT = 10**9  # tokenizers say "no limit" with a far larger number
+_LIMITS = ("n_positions", "max_position_embeddings", "n_ctx", "max_seq_len")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,20 @@ class Pretrained:
     model: Any
     tokenizer: Any
     kind: Kind
+
+    @property
+    def token_limit(self) -> int:
+        """The most tokens that the model reads, or `NO_LIMIT`.
+
+        An encoder such as RoBERTa has more positions than it can use, which its tokenizer knows.
+        """
+        config = self.model.config.get_text_config()
+        stated = [
+            *(getattr(config, name, None) for name in _LIMITS),
+            self.tokenizer.model_max_length,
+        ]
+        limits = [*(n for n in stated if isinstance(n, int) and 0 < n < NO_LIMIT), NO_LIMIT]
+        return limits[0] if self.kind == "causal" else min(limits)
 
 
 def load_pretrained(

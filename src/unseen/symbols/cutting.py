@@ -97,11 +97,13 @@ def _cut_by_rule(cells: Sequence[str], rule: SymbolRule) -> tuple[pl.Series, pl.
 def numbered(strings: pl.Series) -> tuple[list[str], Ints]:
     """The distinct strings in order, and each string's index among them.
 
-    Sorting their hashes is several times faster than a hash table, which misses the cache.
+    Sorting their hashes is several times faster than a hash table, which misses the cache. A second
+    hash shows if two strings shared the first.
     """
-    numbers, count = rank((strings.hash().to_numpy() >> 1).view(np.int64))
-    distinct = strings.gather(first_places(numbers, count))
-    if not distinct.gather(numbers).equals(strings):
+    numbers, count = rank((strings.hash(0).to_numpy() >> 1).view(np.int64))
+    firsts, check = first_places(numbers, count), strings.hash(1).to_numpy()
+    distinct = strings.gather(firsts)
+    if (check[firsts][numbers] != check).any():
         distinct = strings.unique()
         numbers = strings.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)
     order = distinct.arg_sort().to_numpy().astype(np.int64)

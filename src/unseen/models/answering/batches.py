@@ -8,22 +8,12 @@ from typing import Any, TypeVar
 import torch
 
 from unseen.errors import InputError, LimitError
-from unseen.models.loading import Pretrained
 
 _log = logging.getLogger(__name__)
-_NO_LIMIT = 10**9  # tokenizers say "no limit" with a far larger number
 
 Tokens = tuple[int, ...]
 Item = TypeVar("Item", bound=Hashable)
 Output = TypeVar("Output")
-
-
-def token_limit(pretrained: Pretrained) -> int:
-    """The most tokens that the model takes, by its own account or by its tokenizer's."""
-    config = pretrained.model.config.get_text_config()
-    positions = (getattr(config, name, None) for name in ("max_position_embeddings", "max_seq_len"))
-    limits = (*positions, pretrained.tokenizer.model_max_length, _NO_LIMIT)
-    return int(min(limit for limit in limits if limit and limit > 0))
 
 
 def in_batches(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from unseen.models.answering.batches import Tokens, checked, in_batches, tensor, token_limit
+from unseen.models.answering.batches import Tokens, checked, in_batches, tensor
 from unseen.models.loading import Pretrained
 from unseen.symbols.probing.protocol import Question
 from unseen.symbols.tokens import is_unspaced
@@ -24,7 +24,7 @@ def log_likelihoods(
     pretrained: Pretrained, questions: Sequence[Question], batch_size: int
 ) -> list[list[float] | None]:
     """For each question, that of each of its choices, or None if it is too long for the model."""
-    causal, limit = pretrained.kind == "causal", token_limit(pretrained)
+    causal, limit = pretrained.kind == "causal", pretrained.token_limit
     encode = _continuations if causal else _targets
     encoded = [encode(pretrained.tokenizer, question) for question in questions]
     fitting = [

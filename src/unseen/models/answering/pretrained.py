@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 
 from unseen.errors import InputError
-from unseen.models.answering.batches import Tokens, checked, in_batches, tensor, token_limit
+from unseen.models.answering.batches import Tokens, checked, in_batches, tensor
 from unseen.models.answering.likelihood import causal_tokens, log_likelihoods
 from unseen.models.loading import Pretrained
 from unseen.symbols.probing.protocol import Question
@@ -36,7 +36,7 @@ class Classifier:
 
     def answer(self, questions: Sequence[Question]) -> list[str | None]:
         """Two text columns are given to the tokenizer as a pair."""
-        tokenizer, limit = self.pretrained.tokenizer, token_limit(self.pretrained)
+        tokenizer, limit = self.pretrained.tokenizer, self.pretrained.token_limit
         encodings = (tokenizer(*(q.pair or [q.text]), verbose=False) for q in questions)
         inputs = [tuple((name, tuple(row)) for name, row in e.items()) for e in encodings]
         # A decoder without a padding token cannot find the end of each row of a batch.
@@ -89,7 +89,7 @@ class Writer:
 
     def answer(self, questions: Sequence[Question]) -> list[str | None]:
         """A causal model's answer is its first line, since it runs on."""
-        tokenizer, limit = self.pretrained.tokenizer, token_limit(self.pretrained)
+        tokenizer, limit = self.pretrained.tokenizer, self.pretrained.token_limit
         if self.pretrained.kind == "causal":
             prompts = [causal_tokens(tokenizer, q.text.rstrip(" ")) for q in questions]
             limit -= self.max_new_tokens

@@ -10,7 +10,7 @@ from itertools import chain, filterfalse
 
 import numpy as np
 
-from unseen.arrays import sorting
+from unseen.arrays import run_heads, sorting
 from unseen.io.results import PYTHON_ONLY
 from unseen.symbols.discovery.candidates import Candidate, assess
 from unseen.symbols.discovery.classes import Place, Places, find_classes, has_digit, shape
@@ -114,12 +114,18 @@ def _sample(texts: list[str]) -> list[int]:
     """The rows to learn from. The choice depends on their text, and not on their order."""
     mean_length = sum(map(len, texts)) / len(texts) + 1
     most = max(_FEWEST_SAMPLE_ROWS, min(_SAMPLE_ROWS, int(_SAMPLE_CHARACTERS / mean_length)))
-    copies: dict[str, int] = {}
-    keys = []
-    for text in texts:
-        copy = copies[text] = copies.get(text, 0) + 1
-        keys.append(zlib.crc32(f"{copy} {text}".encode(errors="replace")))
-    return sorting(np.array(keys, np.int64))[0][:most].tolist()
+    encoded = [text.encode(errors="replace") for text in texts]
+    checks, sums = (
+        np.fromiter(map(each, encoded), np.int64) for each in (zlib.crc32, zlib.adler32)
+    )
+    order, keys = sorting(checks << 30 | sums >> 2)
+    # Each copy of a text gets a key of its own, by the mixing steps of SplitMix64.
+    places = np.arange(len(keys))
+    copies = places - np.maximum.accumulate(places * run_heads(keys))
+    mixed = keys.astype(np.uint64) + copies.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+        mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(factor)
+    return order[sorting((mixed >> np.uint64(2)).astype(np.int64))[0][:most]].tolist()
 
 
 class _RuleWriter:
