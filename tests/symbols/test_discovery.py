@@ -103,3 +103,23 @@ def test_the_classifier_discovers_too():
 def test_public_data_sets(name, symbols, templates):
     result = unseen.audit(PUBLIC_DATA / name, max_templates=0)
     assert (result.symbols, len(result.templates), result.leaks) == (symbols, templates, ())
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_opposites_stay_literal_when_the_answers_are_names(count):
+    draw, names = random.Random(0), ["Mary", "John", "Sandra", "Daniel", "Jamal", "Mei", "Kwame"]
+    pairs = [
+        ("taller", "shorter"),
+        ("older", "younger"),
+        ("faster", "slower"),
+        ("richer", "poorer"),
+    ]
+    texts, labels = [], []
+    for _ in range(160):
+        first, second = draw.sample(names, 2)
+        stated, asked = draw.choices(draw.choice(pairs[:count]), k=2)
+        texts.append(f"{first} is {stated} than {second}. Who is {asked}?")
+        labels.append(first if asked == stated else second)
+    found, discovery = found_in(texts, labels)
+    assert found == set(names)
+    assert any("opposites" in words.reason for words in discovery.kept_literal)

@@ -10,6 +10,7 @@ from unseen.symbols.discovery.units import Cutter, Sentence
 from unseen.symbols.wordlists import commonest_kind, grammar, known_kind
 
 _LARGE_CLASS = 8
+_PAIR_USES = 3  # with fewer rows a pair, free words could keep to pairs by chance
 _LEAST_TWINNED, _NAMES_TWINNED = 0.3, 0.15
 
 
@@ -60,6 +61,8 @@ def assess(
         candidate = Candidate(members, family, Trust.DOUBTFUL, frames[index])
         if family == "word" and _are_verbs(members, before[index]):
             candidate.trust, candidate.objection = Trust.NONE, "they look like verbs"
+        elif family == "word" and _are_opposites(members, rows, before[index]):
+            candidate.trust, candidate.objection = Trust.NONE, "they come in pairs, like opposites"
         else:
             candidate.trust = _trust(candidate, before[index], cutter)
         candidates.append(candidate)
@@ -123,6 +126,19 @@ def _are_verbs(members: list[str], before: Counter[str]) -> bool:
         head in grammar("verbs") or (len(head) > 3 and head.endswith(endings)) for head in heads
     )
     return 2 * verbs > len(members) and commonest_kind(members) is None
+
+
+def _are_opposites(members: list[str], rows: Sequence[Sentence], before: Counter[str]) -> bool:
+    """Whether words that are no nouns each meet one partner only, as taller meets shorter.
+
+    The labels cannot show this: with such words as slots, the template still gives the answer.
+    """
+    if len(members) < 4 or commonest_kind(members) or _share(before, grammar("determiners")) > 0.6:
+        return False
+    own = set(members)
+    met = Counter(frozenset(found) for row in rows if len(found := own.intersection(row)) > 1)
+    disjoint = 2 * len(met) == len(frozenset().union(*met)) == sum(map(len, met))
+    return disjoint and 4 * len(met) > len(own) and met.total() >= _PAIR_USES * len(met)
 
 
 def _trust(candidate: Candidate, before: Counter[str], cutter: Cutter) -> Trust:
