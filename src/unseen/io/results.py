@@ -3,19 +3,46 @@
 import math
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from importlib import import_module
+from itertools import islice
+from numbers import Real
 from typing import Any
 
 SCHEMA = 1
 # The metadata of a field that is for Python callers and stays out of the JSON.
 PYTHON_ONLY = {"json": False}
+_SHOWN_FIELDS, _SHOWN_CHARACTERS = 6, 60
 
 
 class Result:
     """A frozen dataclass whose fields are the JSON object of its command."""
 
+    def __init_subclass__(cls) -> None:
+        # `dataclass` would otherwise write one that prints every template and symbol.
+        if "__repr__" not in vars(cls):
+            cls.__repr__ = Result.__repr__  # type: ignore[method-assign]
+
+    def __repr__(self) -> str:
+        brief = (f"{name}={text}" for name, value in vars(self).items() if (text := _brief(value)))
+        return f"{type(self).__name__}({', '.join([*islice(brief, _SHOWN_FIELDS), '...'])})"
+
+    def _repr_html_(self) -> str | None:
+        """The report that a notebook shows. It is imported by name, as it lies in a later layer."""
+        return import_module("unseen.report.notebook").render_html(self)
+
     def to_dict(self) -> dict[str, Any]:
         """The object that `--json` prints: plain values, with None for any that is not finite."""
         return {"schema": SCHEMA, **_plain(self)}
+
+
+def _brief(value: object) -> str:
+    """A number, an estimate or a string in a few characters. Empty for anything else."""
+    value = getattr(value, "estimate", value)
+    if isinstance(value, str):
+        return repr(value[:_SHOWN_CHARACTERS] + "..." * (len(value) > _SHOWN_CHARACTERS))
+    if isinstance(value, float):
+        return repr(float(value))  # in full, since rounding could move a bound the wrong way
+    return str(value) if isinstance(value, Real) else ""
 
 
 def _plain(value: Any) -> Any:

@@ -21,11 +21,9 @@ def render_rename(result: RenameResult) -> RenderableType:
         return _report(f"Restored {rows}.", [], files, {})
     lines = [(when.title(), plain(text, 400)) for when, text in result.example.items()]
     lines += discovery_lines(result.discovery)
-    headline = (
-        f"Wrote {rows}, with {counted(result.fresh_symbols, 'fresh symbol')} in place of "
-        f"{result.old_symbols:,}."
-    )
-    check = ["unseen", "audit", files["data"], "--symbols-file", files["symbols"]]
+    verb, fresh = "Wrote" if files else "Made", counted(result.fresh_symbols, "fresh symbol")
+    headline = f"{verb} {rows}, with {fresh} in place of {result.old_symbols:,}."
+    check = [files["data"]] if files else []
     return _report(headline, lines, files, result.notes, check)
 
 
@@ -50,9 +48,9 @@ def render_split(result: SplitResult) -> RenderableType:
         *discovery_lines(result.discovery),
     ]
     files = result.files
-    check = ["unseen", "audit", files["train"], "--test", files["test"]]
+    check = [files["train"], "--test", files["test"]] if files else []
     notes = {topic: note for topic, note in result.notes.items() if topic != "label_share_gap"}
-    return _report(headline, lines, files, notes, [*check, "--symbols-file", files["symbols"]])
+    return _report(headline, lines, files, notes, check)
 
 
 def _report(
@@ -70,6 +68,7 @@ def _report(
         *note_lines(notes.values()),
     ]
     if check:  # on one line, to be copied
-        command = Text(plain(shlex.join(check)), no_wrap=True, overflow="ignore")
+        words = ["unseen", "audit", *check, "--symbols-file", files["symbols"]]
+        command = Text(plain(shlex.join(words)), no_wrap=True, overflow="ignore")
         parts += Text("\nTo check the result:"), command
     return Group(*parts)

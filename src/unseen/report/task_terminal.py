@@ -22,7 +22,8 @@ _CERTIFY_LEGEND = (
 
 def render_sample(result: SampleResult) -> RenderableType:
     """What was written, with the first rows."""
-    headline = f"Wrote {counted(result.rows, 'row')} to {result.files['train']}"
+    rows, file = counted(result.rows, "row"), result.files.get("train")
+    headline = f"Wrote {rows} to {file}" if file else f"Drew {rows}"
     if "test" in result.files:
         headline += f", and {result.test_rows:,} with other symbols to {result.files['test']}"
     first = zip(result.train["text"][:3], result.train["label"], strict=False)
