@@ -1,7 +1,9 @@
 """Run one command, and map its failures to exit statuses."""
 
+import errno
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -11,6 +13,7 @@ from unseen.errors import InputError, UnseenError
 from unseen.report.formats import plain
 
 _BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -25,11 +28,26 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _refuse("The machine ran out of memory. Try a sample of the rows.")
     except KeyboardInterrupt:
+        if arguments is None:  # the process is ending, and one more Ctrl-C needs no traceback
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
         return _INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_unwritten()
         return _BROKEN_PIPE
+    except OSError as error:  # from a redirected stdout, or a library's temporary file
+        if error.errno not in _NO_ROOM:
+            raise
+        _drop_unwritten()
+        return _refuse(f"The output cannot be written: {error.strerror}. Free some disk space.")
     return status or 0
+
+
+def _drop_unwritten() -> None:
+    """Python would try again to flush stdout as it exits, and print the failure."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _run(arguments: list[str]) -> int | None:

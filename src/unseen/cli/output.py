@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console, RenderableType
+from rich.text import Text
 
 from unseen.io.results import Result
 from unseen.report.formats import plain
@@ -26,10 +27,10 @@ class _Progress(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if self.console.is_terminal:
-            self.status.update(record.getMessage())
+            self.status.update(Text(plain(record.getMessage())))
         elif time.monotonic() - self._last >= _QUIET_SECONDS:
             self._last = time.monotonic()
-            self.console.print(record.getMessage())
+            self.console.print(Text(plain(record.getMessage())))
 
 
 @contextmanager

@@ -2,12 +2,14 @@
 
 import codecs
 import gzip
+import io
 import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 from unseen.errors import InputError
+from unseen.io.limits import check_unpacked
 
 # UTF-32 comes first, because its little-endian mark starts with UTF-16's.
 _MARKS = (
@@ -57,8 +59,12 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
     if not content.startswith(b"\x1f\x8b"):
         return content
+    unpacked = io.BytesIO()
     try:
-        return gzip.decompress(content)
+        with gzip.open(io.BytesIO(content)) as file:
+            while unpacked.write(file.read(_SAMPLE_BYTES)):
+                check_unpacked(unpacked.tell(), str(path), "Unpack it first, or take a sample.")
+        return unpacked.getvalue()
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path} is a damaged gzip file ({error}). Pack it again.") from None
 

@@ -7,9 +7,9 @@ knows the line on which a broken row starts.
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any
 
 from unseen.errors import InputError
@@ -24,6 +24,7 @@ from unseen.io.grid import (
     regular_grid,
 )
 from unseen.io.names import is_usual
+from unseen.io.quoting import quoted_cells
 from unseen.io.table import Changes, Table
 
 _SEPARATORS = ",\t;|"
@@ -41,12 +42,14 @@ class _Dialect:
 
 @dataclass(frozen=True)
 class _Origin:
+    """`text` is the file's if it has quoted cells, which stay quoted. Otherwise it is empty."""
+
     dialect: _Dialect
     encoding: Encoding
     hint: str
     top: list[list[str]]
     newline: str
-    quote_all: bool
+    text: str
 
     def encode(self, table: Table, rows: Sequence[int], changes: Changes) -> bytes:
         columns = [
@@ -55,16 +58,27 @@ class _Origin:
         ]
         special = re.compile(f'[{re.escape(self.dialect.separator)}"\r\n]')
 
-        def spell(cell: str) -> str:
-            if self.dialect.quoted and (self.quote_all or special.search(cell)):
+        def spell(cell: str, was_quoted: int) -> str:
+            if self.dialect.quoted and (was_quoted or special.search(cell)):
                 return '"' + cell.replace('"', '""') + '"'
             return cell
 
         separator = self.dialect.separator + " " * self.dialect.padded
+        written = chain(self.top, zip(*columns, strict=True))
         lines = (
-            separator.join(map(spell, row)) for row in (*self.top, *zip(*columns, strict=True))
+            separator.join(map(spell, cells, flags))
+            for cells, flags in zip(written, self._quotes(table, rows), strict=False)
         )
         return self.encoding.encode(self.hint + self.newline.join(lines) + self.newline)
+
+    def _quotes(self, table: Table, rows: Sequence[int]) -> Iterable[Iterable[int]]:
+        """For the top and then these rows, whether each cell stood in quotes."""
+        if not self.text:
+            return repeat(repeat(0))
+        wanted = chain(self.top, zip(*table.columns.values(), strict=True))
+        parsed = _reader(self.text, self.dialect)
+        flags = list(quoted_cells(self.text, parsed, wanted, padded=self.dialect.padded))
+        return flags[: len(self.top)] + [flags[len(self.top) + row] for row in rows]
 
 
 def read_delimited(content: bytes, name: str, usual_separator: str) -> Table:
@@ -97,7 +111,7 @@ def read_delimited(content: bytes, name: str, usual_separator: str) -> Table:
         hint[0] if hint else "",
         grid.top,
         newline[0] if newline else "\n",
-        quote_all=separator.join(f'"{cell}"' for cell in grid.top[-1]) in sample[:4096],
+        text if dialect.quoted and '"' in text else "",
     )
     return Table(name, grid.columns, origin, encoding.notes + grid.notes)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from unseen.errors import InputError
 from unseen.io.grid import column_names
+from unseen.io.limits import check_cells
 from unseen.io.table import Changes, Table, cell_text, cell_value
 
 
@@ -72,7 +73,9 @@ def read_parquet(content: bytes, name: str) -> Table:
     import polars
 
     try:
-        frame = polars.read_parquet(io.BytesIO(content))
+        scan = polars.scan_parquet(io.BytesIO(content))
+        check_cells(scan.select(polars.len()).collect().item(), len(scan.collect_schema()), name)
+        frame = scan.collect()
     except (polars.exceptions.PolarsError, polars.exceptions.PanicException, OSError) as error:
         raise InputError(
             f"{name} is not a readable Parquet file ({error}). Export it again."

@@ -6,10 +6,12 @@ import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
-from unseen.errors import InputError
+from unseen.errors import InputError, LimitError
 from unseen.io.decoding import Encoding, decode
+from unseen.io.limits import MAX_JSON_DEPTH, check_cells
 from unseen.io.names import is_usual
 from unseen.io.table import Changes, Table, cell_text, cell_value, no_rows
 
@@ -63,15 +65,13 @@ class _Origin:
 def read_records(content: bytes, name: str) -> Table:
     """Read one JSON document with a list of rows in it, or one row a line."""
     text, encoding = decode(content, name)
-    try:
-        values = list(_values(text, name))
-        if not values:
-            raise no_rows(name)
-        place = _place_of_rows(values[0], name) if len(values) == 1 else None
-        records = values if place is None else _get(values[0], place)
-        cells = _columns(records, name)
-    except RecursionError:
-        raise InputError(f"{name} is nested too deeply to read. Flatten its rows.") from None
+    values = list(_values(text, name))
+    if not values:
+        raise no_rows(name)
+    _check_depth(values, name)
+    place = _place_of_rows(values[0], name) if len(values) == 1 else None
+    records = values if place is None else _get(values[0], place)
+    cells = _columns(records, name)
     paths = {".".join(path).strip(): path for path in cells}
     if len(paths) < len(cells):
         raise InputError(f"{name} has two keys that spell one column name. Rename one of them.")
@@ -103,7 +103,24 @@ def _values(text: str, name: str) -> Iterator[Any]:
             ) from None
         except ValueError as error:
             raise InputError(f"{name} is not valid JSON: {error}. Quote that value.") from None
+        except RecursionError:
+            raise _too_deep(name) from None
         yield value
+
+
+def _check_depth(values: list[Any], name: str) -> None:
+    level: list[Any] = [values]
+    for _ in range(MAX_JSON_DEPTH + 1):
+        held = chain.from_iterable(each.values() if type(each) is dict else each for each in level)
+        level = [value for value in held if type(value) in (dict, list)]
+    if level:
+        raise _too_deep(name)
+
+
+def _too_deep(name: str) -> LimitError:
+    return LimitError(
+        f"{name} is nested too deeply: the limit is {MAX_JSON_DEPTH} levels. Flatten its rows."
+    )
 
 
 def _place_of_rows(document: Any, name: str) -> KeyPath | None:
@@ -145,6 +162,7 @@ def _columns(records: list[Any], name: str) -> dict[KeyPath, list[str]]:
             )
         for path, value in _leaves(record):
             if path not in columns:
+                check_cells(len(records), len(columns) + 1, name)
                 columns[path] = [""] * len(records)
             columns[path][row] = cell_text(value)
     return columns

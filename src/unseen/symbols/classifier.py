@@ -20,6 +20,7 @@ from unseen.symbols.discovery import discover
 from unseen.symbols.kernels.choice import KernelChoice, choose_kernel
 from unseen.symbols.kernels.protocol import TemplateKernel
 from unseen.symbols.labels import Labels, read_labels
+from unseen.symbols.limits import check_slots, check_tokens
 from unseen.symbols.losses import Loss
 from unseen.symbols.model import DenseModel, Model, TrainingSet, fit_linear, possible_scores
 from unseen.symbols.template_rule import apply_rule
@@ -83,6 +84,8 @@ class FreshSymbolClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
         given = given_rule(self.symbols, self.symbols_file)
         rule = given or discover(texts, cells).rule
         rows = apply_rule(texts, rule)
+        check_slots(rows, "X")
+        check_tokens(rows.templates)
         if given:
             require_symbols(rows, texts)
         labels = read_labels(cells, rows, rule.symbol_of, merge=False)

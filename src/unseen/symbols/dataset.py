@@ -11,6 +11,7 @@ from unseen.io.paths import FilePath
 from unseen.io.table import Table
 from unseen.symbols.discovery import Discovery, discover
 from unseen.symbols.labels import Labels, read_labels
+from unseen.symbols.limits import check_lengths, check_slots
 from unseen.symbols.rules import Kind, SymbolRule
 from unseen.symbols.template_rule import apply_rule
 from unseen.symbols.templates import TemplatedRows
@@ -76,7 +77,7 @@ def load_dataset(
     """
     columns = choose_columns(table, text, label)
     notes = [*table.notes, *columns.notes]
-    texts = [table.columns[column] for column in columns.text]
+    texts = matching_texts(table, columns)
     cells = label_cells(table, columns.label, notes)
     discovery = None
     if rule is None:
@@ -84,6 +85,7 @@ def load_dataset(
         discovery = discover([a + b for a, b in zip(texts, more, strict=True)], cells)
         rule = discovery.rule
     rows = apply_rule(texts, rule)
+    check_slots(rows, table.name)
     if discovery is None:
         require_symbols(rows, texts)
     empty = [index for index, tokens in enumerate(rows.templates) if set(tokens) <= {BOUNDARY}]
@@ -94,8 +96,10 @@ def load_dataset(
 
 
 def matching_texts(table: Table, columns: Columns) -> list[list[str]]:
-    """Another table's text, from the columns of the same names."""
-    return [table.columns[find_column(table, name, "--text")] for name in columns.text]
+    """A table's text, from the columns of these names."""
+    texts = [table.columns[find_column(table, name, "--text")] for name in columns.text]
+    check_lengths(texts, table.name)
+    return texts
 
 
 def require_symbols(rows: TemplatedRows, texts: Sequence[Sequence[str]]) -> None:

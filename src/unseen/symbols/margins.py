@@ -10,6 +10,7 @@ from unseen.symbols.certificates.level_set import certified_margins, level_set
 from unseen.symbols.gram import ExplicitGram
 from unseen.symbols.kernels.protocol import Kernel, TemplateKernel
 from unseen.symbols.labels import Labels
+from unseen.symbols.limits import check_tokens
 from unseen.symbols.logistic import fit_logistic
 from unseen.symbols.losses import Loss
 from unseen.symbols.model import Model, TrainingSet, fit_linear
@@ -99,6 +100,7 @@ def template_margins(
             f"There are {len(labels.classes):,} different labels, and margins are computed for at "
             f"most {MAX_CLASSES} classes. Name a column of classes with --label."
         )
+    check_tokens(rows.templates)
     training = TrainingSet.of(rows, labels)
     _check_blocks(training, max_templates)
     model, gram = fit_linear(training, kernel, ridge)

@@ -11,6 +11,7 @@ from unseen.io.table import Table
 from unseen.stats.intervals import Proportion, proportion
 from unseen.symbols.dataset import Dataset, label_cells, matching_texts
 from unseen.symbols.labels import Labels, class_key, label_slots
+from unseen.symbols.limits import check_slots
 from unseen.symbols.losses import Loss
 from unseen.symbols.model import Model, possible_scores
 from unseen.symbols.template_rule import apply_rule
@@ -43,6 +44,7 @@ def measure_overlap(train: Dataset, table: Table, model: Model | None) -> tuple[
     """Read the test table as the training one was read. Also gives notes for the user."""
     _log.info("Comparing with the test file")
     test = apply_rule(matching_texts(table, train.columns), train.rule)
+    check_slots(test, table.name)
     notes = list(table.notes)
     if not test.symbols:
         notes.append(

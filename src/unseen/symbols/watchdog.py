@@ -13,7 +13,9 @@ SECONDS_A_ROW = 5.0
 
 
 @contextmanager
-def watchdog(rows: Iterable[Row], text_of: Callable[[Row], str]) -> Iterator[Iterator[Row]]:
+def watchdog(
+    rows: Iterable[Row], text_of: Callable[[Row], str], regex: str = "symbols"
+) -> Iterator[Iterator[Row]]:
     """The same rows, with an error if one of them holds the processor past `SECONDS_A_ROW`.
 
     It needs a timer signal, so it does nothing on Windows or outside the main thread.
@@ -37,7 +39,7 @@ def watchdog(rows: Iterable[Row], text_of: Callable[[Row], str]) -> Iterator[Ite
         nonlocal last
         if current is not None and current is last:
             raise LimitError(
-                f"The symbols regex ran for over {SECONDS_A_ROW:g} seconds on the row "
+                f"The {regex} regex ran for over {SECONDS_A_ROW:g} seconds on the row "
                 f"{text_of(current[1])[:80]!r}. It is probably backtracking: remove nested "
                 "repeats, such as (a+)+, or make them possessive, as in (a++)+."
             )

@@ -9,6 +9,7 @@ from unseen.symbols.fresh_names import Look, NameSupply
 from unseen.symbols.margins import Margins
 from unseen.symbols.templates import TemplatedRows
 from unseen.symbols.tokens import canonical
+from unseen.symbols.watchdog import watchdog
 from unseen.symbols.worst import FRESH, worst_renamings
 
 
@@ -60,9 +61,11 @@ def worst_examples(dataset: Dataset, margins: Margins, seed: int) -> list[WorstE
 
 def _with_symbols(dataset: Dataset, row: int, symbols: list[str]) -> str:
     new, rule = dict(zip(dataset.rows.row_symbols(row), symbols, strict=True)), dataset.rule
+    texts = [dataset.table.columns[column][row] for column in dataset.columns.text]
+    with watchdog(texts, str) as watched:  # in a large table, `re` has not met this row yet
+        pieces = [rule.split(canonical(text)) for text in watched]
     cells = []
-    for column in dataset.columns.text:
-        parts = rule.split(canonical(dataset.table.columns[column][row]))
+    for parts in pieces:
         parts[1::2] = [new[rule.symbol_of.get(form, form)] for form in parts[1::2]]
         cells.append("".join(parts))
     return " | ".join(cells)

@@ -12,6 +12,7 @@ from unseen.symbols.dataset import Dataset
 from unseen.symbols.probing.answers import AnswerReader
 from unseen.symbols.probing.results import Flip
 from unseen.symbols.probing.variants import Role, Variant
+from unseen.symbols.watchdog import watchdog
 
 
 class Outcomes:
@@ -21,7 +22,8 @@ class Outcomes:
         self.dataset = dataset
         self.variants = sorted(answers)
         self.answers = [answers[variant] for variant in self.variants]
-        self.readings = list(map(reader.read, self.answers, self.variants))
+        with watchdog(enumerate(self.answers), lambda entry: entry[1], "--extract") as watched:
+            self.readings = [reader.read(text, self.variants[index]) for index, text in watched]
         self.unextracted = sum(map(reader.passes_over, self.answers))
         self.rows = np.array([variant.row for variant in self.variants], np.int64)
         self.templates = dataset.rows.template_ids[self.rows]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from unseen import settings
-from unseen.errors import InputError
+from unseen.errors import InputError, LimitError
 from unseen.io.frames import is_frame
 from unseen.io.paths import FilePath, paths_among
 from unseen.io.reading import Data, extension, read_table
@@ -18,6 +18,8 @@ from unseen.symbols.repair.mapping import mapping_bytes, read_mapping, undo_edit
 from unseen.symbols.repair.renaming import rename_rows
 from unseen.symbols.repair.source import Pool, frame_of, load_for_repair, read_pool
 from unseen.symbols.rules import SymbolRule
+
+MAX_ROWS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,11 @@ def rename(
     table = dataset.table
     if target is not None:
         check_format(table, target)
+    if copies > 1 and len(table) * copies > MAX_ROWS:
+        raise LimitError(
+            f"{copies:,} copies have {len(table) * copies:,} rows, and the limit is {MAX_ROWS:,}. "
+            "Lower --copies."
+        )
     rows = list(range(len(table))) * copies
     renamed = rename_rows(dataset, rows, seed, read_pool(pool, dataset.rule), unique=unique)
     if files:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any, TypeAlias
 
 from unseen.errors import InputError
@@ -14,6 +15,7 @@ from unseen.symbols.dataset import Dataset, load_dataset
 from unseen.symbols.rules import SymbolRule
 from unseen.symbols.symbols_file import read_symbols_file
 from unseen.symbols.tokens import UNSPACED, WORD_CHARACTER, canonical
+from unseen.symbols.watchdog import watchdog
 
 # A symbols file, a list of symbols, or lists by kind.
 Pool: TypeAlias = FilePath | Iterable[str] | Mapping[str, Iterable[str]] | None
@@ -54,8 +56,10 @@ def _words_around_matches(dataset: Dataset) -> list[str]:
     if not any(kind.pattern for kind in dataset.rule.kinds):
         return []
     words = set()
-    for name in dataset.columns.text:
-        for text in map(canonical, set(dataset.table.columns[name])):
+    cells = chain.from_iterable(set(dataset.table.columns[name]) for name in dataset.columns.text)
+    # A large table was cut by Polars, whose regexes never backtrack, so this is `re`'s first look.
+    with watchdog(map(canonical, cells), str) as texts:
+        for text in texts:
             cuts = [
                 at for span in dataset.rule.spans(text) for at in span if _MID_WORD.match(text, at)
             ]

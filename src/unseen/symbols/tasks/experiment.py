@@ -10,6 +10,7 @@ from unseen.errors import InputError, LimitError
 from unseen.symbols.gram import LinearGram
 from unseen.symbols.kernels.expansion import expand
 from unseen.symbols.kernels.protocol import Kernel, TemplateKernel
+from unseen.symbols.limits import check_tokens
 from unseen.symbols.logistic import fit_logistic
 from unseen.symbols.losses import Loss
 from unseen.symbols.tasks.population import Sample
@@ -40,6 +41,7 @@ class Experiment:
         templates = dict.fromkeys(template.tokens for template in task.templates)
         if len(templates) < len(task.templates):
             raise InputError(f"{task.name}: two templates have the same pattern. Reword one.")
+        check_tokens(list(templates))
         # A slot may take a symbol that another template has as a literal.
         for template in task.templates:
             hits = [spell(n) for n in task.literal_symbols if n not in template.own_symbols]

@@ -1,0 +1,24 @@
+"""Limits that stop a small file from growing without bound as it is read."""
+
+from unseen.errors import LimitError
+
+MAX_UNPACKED_BYTES = 1 << 30
+MAX_CELLS = 100_000_000
+MAX_JSON_DEPTH = 100
+
+
+def check_unpacked(size: int, name: str, advice: str) -> None:
+    """Refuse a packed file that holds more than the limit."""
+    if size > MAX_UNPACKED_BYTES:
+        raise LimitError(
+            f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20:,} MiB. {advice}"
+        )
+
+
+def check_cells(rows: int, columns: int, name: str) -> None:
+    """Refuse a table with too many cells, the empty ones included."""
+    if rows * columns > MAX_CELLS:
+        raise LimitError(
+            f"{name} has {rows:,} rows by {columns:,} columns or more, and the limit is "
+            f"{MAX_CELLS:,} cells. Keep only the columns that you need, or fewer rows."
+        )
