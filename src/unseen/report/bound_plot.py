@@ -11,12 +11,11 @@ from matplotlib.ticker import NullFormatter
 
 from unseen.errors import InputError
 from unseen.report.bound_terminal import LOSS_NAMES
-from unseen.report.figures import BLUE, BROWN, GREEN
+from unseen.report.figures import BLUE, BROWN, GREEN, band
 from unseen.report.formats import plain
 from unseen.sequences.curves import RiskPoint, TaskPoint
 from unseen.sequences.results import BoundResult
 from unseen.sequences.trial import LOSSES
-from unseen.stats.intervals import Estimate
 
 
 def draw(result: BoundResult) -> Figure:
@@ -48,7 +47,7 @@ def draw(result: BoundResult) -> Figure:
 
 
 def _risks(axes: Axes, sizes: list[int], points: Sequence[RiskPoint], vocabulary: int) -> None:
-    _band(axes, sizes, [point.truth for point in points], GREEN, "mean truth, 95% interval")
+    band(axes, sizes, [point.truth for point in points], GREEN, "mean truth, 95% interval")
     for field, colour, marker, label in (
         ("bound", BLUE, "s", "our bound"),
         ("paper_bound", BROWN, "^", "the paper's bound"),
@@ -69,7 +68,7 @@ def _predictors(panels: Sequence[Axes], points: Sequence[TaskPoint]) -> None:
     for count, shade in zip(counts, np.linspace(0, 0.85, len(counts)), strict=True):
         own = [point for point in points if point.tasks == count]
         colour = colormaps["viridis"](shade)
-        _band(panels[0], [p.length for p in own], [p.gap for p in own], colour, f"N = {count}")
+        band(panels[0], [p.length for p in own], [p.gap for p in own], colour, f"N = {count}")
     panels[0].legend(fontsize="x-small", ncols=2, frameon=False)
     panels[0].set(title="KL from p_∞ to p_N, new tasks", xlabel="length T", xscale="log")
     last = [point for point in points if point.length == longest]
@@ -77,18 +76,9 @@ def _predictors(panels: Sequence[Axes], points: Sequence[TaskPoint]) -> None:
         (panels[1], "gap", "KL from p_∞ to p_N, new tasks"),
         (panels[2], "lead", "lead of p_N, own tasks"),
     ):
-        _band(axes, counts, [getattr(point, field) for point in last], GREEN, None)
+        band(axes, counts, [getattr(point, field) for point in last], GREEN, None)
         axes.set(title=title, xlabel=f"tasks N, at T = {longest:,}")
         _name_ticks(axes, counts)
-
-
-def _band(
-    axes: Axes, sizes: list[int], values: list[Estimate], colour: object, label: str | None
-) -> None:
-    table = np.transpose([(each.estimate, each.low, each.high) for each in values])
-    middle, low, high = np.where(np.isfinite(table), table, np.nan)
-    axes.plot(sizes, middle, marker="o", markersize=4, color=colour, label=label)
-    axes.fill_between(sizes, low, high, color=colour, alpha=0.2, linewidth=0)
 
 
 def _name_ticks(axes: Axes, sizes: list[int]) -> None:

@@ -1,17 +1,14 @@
 """The three measurements of `dependence`. Bounds are dashed, and estimates solid with bands."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from unseen.evaluation.dependence import DependenceResult
-from unseen.report.figures import BLUE, BROWN, GREEN
+from unseen.report.figures import BLUE, BROWN, GREEN, band
 from unseen.report.formats import bound, plain
 from unseen.sequences.scoring.influence import LogitRange, Stability
 from unseen.sequences.scoring.rephrasing import Rephrasability
-from unseen.stats.intervals import Estimate
 
 
 def draw(result: DependenceResult) -> Figure:
@@ -41,7 +38,7 @@ def _logits(axes: Axes, logits: LogitRange, prompt: int) -> None:
 def _effects(axes: Axes, stability: Stability) -> None:
     distances = np.array([effect.distance for effect in stability.effects])
     norms = [effect.norm for effect in stability.effects]
-    _band(axes, distances, norms, BLUE, "mean (estimate)", size=2)
+    band(axes, distances, norms, BLUE, "mean (estimate)", size=2)
     axes.plot(distances, norms[0].estimate / distances, ":", c="grey", label="1 / distance")
     largest = [effect.largest for effect in stability.effects]
     axes.plot(distances, largest, ".", ms=3, c=BROWN, label="largest seen")
@@ -54,21 +51,11 @@ def _effects(axes: Axes, stability: Stability) -> None:
 def _costs(axes: Axes, rephrasing: Rephrasability) -> None:
     costs = rephrasing.by_prompt
     prompts = np.array([cost.prompt_length for cost in costs])
-    _band(axes, prompts, [c.above for c in costs], BLUE, "mean cost, from above (estimate)", size=8)
-    _band(
-        axes, prompts, [c.below for c in costs], GREEN, "mean cost, from below (estimate)", size=8
-    )
+    band(axes, prompts, [c.above for c in costs], BLUE, "mean cost, from above (estimate)", size=8)
+    band(axes, prompts, [c.below for c in costs], GREEN, "mean cost, from below (estimate)", size=8)
     axes.axhline(rephrasing.low, ls="--", c=BROWN, label="lower bound on r")
     axes.set(xscale="log", ylim=(0, rephrasing.horizon * 1.03), xlabel="tokens in the prompt")
     axes.set_xticks(prompts, list(map(str, prompts)))
     axes.minorticks_off()
     axes.set_ylabel(f"tokens changed, of the next {rephrasing.horizon}")
     axes.set_title(f"Rephrasability: r ≥ {bound(rephrasing.low, upper=False)}")
-
-
-def _band(
-    axes: Axes, places: np.ndarray, values: Sequence[Estimate], colour: str, label: str, size: int
-) -> None:
-    middle, low, high = np.array([(v.estimate, v.low, v.high) for v in values]).T
-    axes.plot(places, middle, ".-", ms=size, c=colour, label=label)
-    axes.fill_between(places, low, high, color=colour, alpha=0.2, lw=int(len(places) == 1) * size)

@@ -1,14 +1,19 @@
 """Matplotlib figures as files that repeat exactly."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from unseen.errors import InputError
 from unseen.io.writing import check_outputs
+from unseen.stats.intervals import Estimate
 
 BLUE, GREEN, BROWN, PURPLE = "#1f5fa8", "#17713f", "#8a5a00", "#7a3b9c"
 # Leaving out the date makes the file repeat exactly.
@@ -24,6 +29,23 @@ def check_plot_path(path: Path, inputs: Iterable[Path]) -> None:
     if path.suffix.lower() not in _METADATA:
         raise InputError(f"{path} is not a picture's name. End it in {', '.join(_METADATA)}.")
     check_outputs([path], inputs)
+
+
+def band(
+    axes: Axes,
+    places: ArrayLike,
+    values: Sequence[Estimate],
+    colour: Any,
+    label: str | None,
+    size: int = 8,
+) -> None:
+    """Estimates as a line with dots of that size, and their intervals as a band around it."""
+    table = np.transpose([(each.estimate, each.low, each.high) for each in values])
+    middle, low, high = np.where(np.isfinite(table), table, np.nan)
+    axes.plot(places, middle, ".-", markersize=size, color=colour, label=label)
+    axes.fill_between(
+        places, low, high, color=colour, alpha=0.2, linewidth=size * (len(values) == 1)
+    )
 
 
 def figure_bytes(figure: Figure, suffix: str) -> bytes:

@@ -1,20 +1,16 @@
 """The Möbius components of K_attn, as Gram matrices of the features' Hoeffding components."""
 
 import logging
-from collections.abc import Iterator
-from copy import copy
 from dataclasses import dataclass, replace
 from math import prod
 
 import numpy as np
 
-from unseen.arrays import PIECE, Floats, Ints, offsets, pieces, runs
+from unseen.arrays import PIECE, Floats, Ints, offsets, pieces
 from unseen.parallel import in_order
-from unseen.symbols.kernels.attention_features import TemplateAttention, coordinates
+from unseen.symbols.kernels.attention_sides import Side, flat
 from unseen.symbols.kernels.design import Design
 from unseen.symbols.kernels.placements import Placements
-from unseen.symbols.kernels.symbol_integrals import symbol_integrals
-from unseen.symbols.templates import slot_count
 
 _log = logging.getLogger(__name__)
 _HELD = 6 * PIECE  # the elements of one side's features that are held at once
@@ -55,13 +51,11 @@ class Attention:
             means = sides[0], sides[1]
         return tables, means[0].mean_norms + rows.variances, means[1].mean_norms + columns.variances
 
-    def _integrate(
-        self, left: Placements, right: Placements
-    ) -> tuple[list[Floats], "_Side", "_Side"]:
+    def _integrate(self, left: Placements, right: Placements) -> tuple[list[Floats], Side, Side]:
         design = Design(self.points)
         numbers: dict[str | int, int] = {}
-        rows = _Side(self, left, numbers)
-        columns = rows if right is left else _Side(self, right, numbers)
+        rows = Side(self, left, numbers)
+        columns = rows if right is left else Side(self, right, numbers)
         shapes = [(len(a), len(b)) for a, b in zip(left.owners, right.owners, strict=True)]
         tables, elements = (
             [np.zeros(shape) for shape in shapes],
@@ -71,7 +65,7 @@ class Attention:
         threaded = elements * self.points > _WORTH_THREADS and sum(map(prod, shapes)) <= PIECE
         step = int(np.clip((_HELD_BY_A_THREAD if threaded else _HELD) // elements, 1, 512))
 
-        def integrate(start: int) -> tuple[list[Floats], _Side, _Side]:
+        def integrate(start: int) -> tuple[list[Floats], Side, Side]:
             _log.info("Computing the kernel: %d%%", 100 * start / self.points)
             points = slice(start, min(start + step, self.points))
             own_rows = rows.at(design, points)
@@ -95,118 +89,7 @@ class Attention:
         return tables, rows, columns
 
 
-class _Side:
-    """The features of one list of placements, at the design points in hand."""
-
-    def __init__(
-        self, attention: Attention, placements: Placements, numbers: dict[str | int, int]
-    ) -> None:
-        self._attention, self.placements = attention, placements
-        templates = placements.templates
-        layouts = [coordinates(template) for template in templates]
-        # An entry is one coordinate of one template.
-        self._groups = np.array([group for layout in layouts for group in layout.values()])
-        self._owners = np.repeat(np.arange(len(layouts)), [len(layout) for layout in layouts])
-        ids = np.array([numbers.setdefault(c, len(numbers)) for layout in layouts for c in layout])
-        by_id = np.argsort(ids, kind="stable")
-        present, firsts = np.unique(ids[by_id], return_index=True)
-        self.entries = dict(zip(present.tolist(), np.split(by_id, firsts[1:]), strict=True))
-        group_counts = np.array([slot_count(template) + 1 for template in templates])
-        in_slot = self._groups < group_counts[self._owners] - 1
-        self.never_in_a_slot = set(self.entries) - set(ids[in_slot].tolist())
-        # By order: where each template's placements start, and each placement's shares.
-        self._first = [offsets(np.bincount(o, minlength=len(templates))) for o in placements.owners]
-        self._share_rows = [offsets(group_counts[owners]) for owners in placements.owners]
-        self.elements = len(ids) + sum(
-            int(rows[-1]) * attention.basis_size(order) ** order
-            for order, rows in enumerate(self._share_rows)
-        )
-        # K_attn(X, X) is the squared norm of φ's mean over the symbols, plus its variance.
-        self.mean_norms, self.variances = np.zeros((2, len(templates)))
-        self._weights = np.empty(0)
-        self._shares: list[Floats] = []
-
-    def at(self, design: Design, points: slice) -> "_Side":
-        """A copy that holds the features at these points, and their part of the norms."""
-        side = copy(self)
-        side.mean_norms, side.variances = np.zeros((2, len(self.variances)))
-        side._evaluate(design, points)
-        return side
-
-    def release(self) -> None:
-        self._weights, self._shares = np.empty(0), []
-
-    def _evaluate(self, design: Design, points: slice) -> None:
-        attention, count = self._attention, points.stop - points.start
-        integrals = symbol_integrals(attention.sharpness, max(attention.basis_sizes, default=1))
-        self._shares = [
-            np.empty((rows[-1], count, attention.basis_size(order) ** order))
-            for order, rows in enumerate(self._share_rows)
-        ]
-        weights = []
-        for index, template in enumerate(self.placements.templates):
-            one = TemplateAttention(
-                template, attention.sharpness, attention.gamma, design, points, integrals
-            )
-            weights.append(one.weights)
-            self.variances[index] += one.squared_norm() / attention.points
-            for order, shares in enumerate(self._shares):
-                first, last = self._first[order][index : index + 2]
-                if last > first:
-                    slots = self.placements.slots[order][first:last]
-                    start, stop = self._share_rows[order][[first, last]]
-                    values = one.shares(slots, attention.basis_size(order))
-                    shares[start:stop] = values.reshape(stop - start, count, -1)
-        self._weights = np.concatenate(weights)
-        means = (
-            self._weights * self._shares[0][self._share_rows[0][self._owners] + self._groups, :, 0]
-        )
-        mean_norms = np.bincount(self._owners, np.sum(means**2, axis=1)) / attention.points
-        self.mean_norms += mean_norms
-        self.variances -= mean_norms
-
-    def coordinate(self, order: int, number: int) -> tuple[Ints, Floats]:
-        """The placements whose template has this coordinate, and their features on it."""
-        entries = self.entries[number]
-        owners, first = self._owners[entries], self._first[order]
-        lengths = first[owners + 1] - first[owners]
-        placed, entries = runs(first[owners], lengths), np.repeat(entries, lengths)
-        features = self._shares[order][self._share_rows[order][placed] + self._groups[entries]]
-        features *= self._weights[entries, :, None]
-        return placed, _flat(features)
-
-    def weights_on(self, numbers: list[int]) -> Floats:
-        """Point × template × coordinate, with 0 where a template lacks the coordinate."""
-        weights = np.zeros((len(self.variances), len(numbers), self.points))
-        for index, entries in enumerate(map(self.entries.__getitem__, numbers)):
-            weights[self._owners[entries], index] = self._weights[entries]
-        return np.ascontiguousarray(weights.transpose(2, 0, 1))
-
-    @property
-    def points(self) -> int:
-        return self._weights.shape[1]
-
-    def literal_shares(self, order: int) -> Floats:
-        """The share of the literals and CLS, for each placement."""
-        return self._shares[order][self._share_rows[order][1:] - 1]
-
-    def symbol_coordinates(self, order: int) -> Iterator[Floats]:
-        """The features on the coordinates of the shared symbols themselves.
-
-        Such a coordinate counts only once its symbol is shared, so even its mean over that symbol
-        belongs to this order.
-        """
-        for rank, slots in enumerate(self.placements.slots[order].T):
-            without = self.placements.part(order, [r for r in range(order) if r != rank])
-            yield _flat(self._shares[order][self._share_rows[order][:-1] + slots])
-            yield _flat(self._shares[order - 1][self._share_rows[order - 1][without] + slots])
-
-
-def _flat(features: Floats) -> Floats:
-    return features.reshape(len(features), features.shape[1] * features.shape[2])
-
-
-def _add_order(table: Floats, order: int, rows: _Side, columns: _Side) -> None:
+def _add_order(table: Floats, order: int, rows: Side, columns: Side) -> None:
     if not table.size:
         return
     same = rows is columns
@@ -244,19 +127,17 @@ def _add_order(table: Floats, order: int, rows: _Side, columns: _Side) -> None:
     flush()
 
 
-def _add_literals(
-    table: Floats, order: int, rows: _Side, columns: _Side, numbers: list[int]
-) -> None:
+def _add_literals(table: Floats, order: int, rows: Side, columns: Side, numbers: list[int]) -> None:
     """Coordinates that no slot holds all multiply one share, so their weights are summed first."""
     overlaps = rows.weights_on(numbers) @ columns.weights_on(numbers).transpose(0, 2, 1)
-    ours, theirs = _flat(rows.literal_shares(order)), columns.literal_shares(order)
+    ours, theirs = flat(rows.literal_shares(order)), columns.literal_shares(order)
     overlaps = np.repeat(overlaps.transpose(1, 2, 0), theirs.shape[2], axis=2)
-    flat, owners = _flat(theirs), columns.placements.owners[order]
+    others, owners = flat(theirs), columns.placements.owners[order]
     bounds = offsets(np.bincount(rows.placements.owners[order]))
     for overlap, start, stop in zip(overlaps, bounds, bounds[1:], strict=False):
         if stop > start:
             weighted = overlap[owners]
-            weighted *= flat
+            weighted *= others
             table[start:stop] += ours[start:stop] @ weighted.T
 
 
