@@ -3,13 +3,13 @@ import re
 
 import numpy as np
 import polars
-import probe_cases as cases
 import pytest
 
 import unseen
 from unseen.errors import InputError, LimitError
 from unseen.symbols.rules import Kind, SymbolRule
 
+import probe_cases as cases
 from samples import PUBLIC_DATA, frame, needs_public_data
 
 DATA = cases.rows(60)

@@ -153,7 +153,7 @@ def dependence(
     passages: int = defaults.PASSAGES,
     prompts: str | None = None,
     distance: int | None = None,
-    horizon: int = defaults.HORIZON,
+    horizon: int | None = None,
     samples: int = defaults.SAMPLES,
     seed: Seed = 0,
     reading: TextOptions = _TEXT,
@@ -177,7 +177,7 @@ def dependence(
     distance
         For how many tokens a changed token is followed. 128 or what fits.
     horizon
-        The tokens in a sampled continuation.
+        The tokens in a sampled continuation. 16 or what fits.
     samples
         Pairs of continuations for each passage and prompt.
     """

@@ -14,13 +14,13 @@ from unseen.evaluation.scorers import LanguageModel, Running, open_scorer
 from unseen.io.reading import Data
 from unseen.io.streaming import table_pieces
 from unseen.sequences.scoring.differences import BITS_PER_BYTE, LOSS, Paired, size_interval
-from unseen.sequences.scoring.documents import Documents
+from unseen.sequences.scoring.documents import SCORES_FAMILY, Documents
 from unseen.sequences.scoring.harness_logs import paired_metrics, read_sample
 from unseen.sequences.scoring.ledger import Ledger
 from unseen.sequences.scoring.pairing import Unpaired, pair
 from unseen.sequences.scoring.protocols import Setup
 from unseen.sequences.scoring.rows import Row, cluster_of, rows_of
-from unseen.sequences.scoring.saved import FAMILY, Saved, read_saved
+from unseen.sequences.scoring.saved import Saved, read_saved
 from unseen.sequences.scoring.tallies import BYTES, NATS, TOKENS, Tally, tally_documents
 from unseen.stats.intervals import Estimate
 
@@ -104,9 +104,9 @@ def _open(source: Data, side: str) -> tuple[str, str, Iterator[Row]]:
         raise InputError(hint)
     rows = rows_of(table_pieces(source, row_a_line=True))
     first = next(rows)
-    if "doc_hash" in first.cells:
+    if "doc_hash" in first.cells or ("doc_id" in first.cells and "text" not in first.cells):
         return name, _LOG, chain([first], rows)
-    if first.cells.get("format", "").startswith(FAMILY):
+    if first.cells.get("format", "").startswith(SCORES_FAMILY):
         return name, _SCORES, chain([first], rows)
     raise InputError(hint)
 
@@ -157,6 +157,8 @@ def _paired_scores(
             f"A read windows of {a.window} tokens with stride {a.stride}, and B of {b.window} "
             f"with stride {b.stride}. The difference includes the effect of that."
         )
+    elif a.window and b.window:
+        notes["window"] = f"Both read windows of {a.window:,} tokens with stride {a.stride:,}."
     return ledger, metrics, notes
 
 

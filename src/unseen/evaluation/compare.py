@@ -126,6 +126,10 @@ def _result(sides: Comparands, chosen: Sequence[Paired]) -> CompareResult:
         notes["unpaired"] = (
             f"Lines with no partner are left out: {unpaired.a:,} in A and {unpaired.b:,} in B."
         )
+    if first.documents < sides.documents:
+        notes["documents"] = (
+            f"Only {first.documents:,} of the paired documents have {first.metric}."
+        )
     if not sides.divergences:
         notes["kl"] = "The KL needs two Hugging Face models with one tokenizer, and a text."
     if any(each.needed is None for each in metrics):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -71,7 +71,7 @@ def dependence(
     passages: int = defaults.PASSAGES,
     prompts: Sequence[int] | None = None,
     distance: int | None = None,
-    horizon: int = defaults.HORIZON,
+    horizon: int | None = None,
     samples: int = defaults.SAMPLES,
     seed: int = 0,
     device: str | None = None,
@@ -82,7 +82,7 @@ def dependence(
     One changed token is followed for `distance` tokens. After each length in `prompts`, two
     different tokens are each continued `samples` times for `horizon` tokens.
     """
-    lengths = _checked(prompts, distance, horizon)
+    lengths = _checked(prompts, distance, defaults.HORIZON if horizon is None else horizon)
     check_count("passages", passages, least=2)
     check_count("samples", samples, least=_FEWEST_SAMPLES)
     check_count("seed", seed, least=0)
@@ -96,6 +96,8 @@ def dependence(
     from unseen.models.causal_laws import CausalLaws
 
     most, rng = causal.limit or np.inf, np.random.default_rng(seed)
+    horizon = horizon or int(max(1, min(lengths.horizon, most / 2)))
+    lengths = replace(lengths, horizon=horizon)
     prompts, distance = wanted = lengths.within(np.inf, most)
     _check_fit(causal.name, most, causal.vocabulary, prompts, distance, horizon, samples)
     stretches = draw_stretches(documents, causal.encode, passages, _needed(*wanted), rng)

@@ -11,10 +11,16 @@ from unseen.io.paths import FilePath, paths_among
 from unseen.io.reading import Data, read_table
 from unseen.io.writing import check_outputs, write_files
 from unseen.models.answering.opening import Method, Model, Running, open_model, open_ruler
+from unseen.models.loading import model_files
 from unseen.symbols.dataset import Dataset, Symbols, given_rule
 from unseen.symbols.probing.answers import AnswerReader
 from unseen.symbols.probing.asking import ask, classifier_map, classifier_notes
-from unseen.symbols.probing.exchange import answer_columns, prompt_columns, read_predictions
+from unseen.symbols.probing.exchange import (
+    answer_columns,
+    check_unanswered,
+    prompt_columns,
+    read_predictions,
+)
 from unseen.symbols.probing.findings import with_findings
 from unseen.symbols.probing.outcomes import Outcomes
 from unseen.symbols.probing.prompts import Prompt
@@ -89,7 +95,7 @@ def probe(
     """
     running = Running(method, max_new_tokens, batch_size, device, dtype)
     _check_settings([model, export, predictions], copies, sample, seed)
-    inputs = paths_among(data, symbols_file, pool, predictions)
+    inputs = paths_among(data, symbols_file, pool, predictions) + model_files(model, tokenizer)
     files = _checked_files(export, save, inputs)
     dataset = load_for_repair(data, given_rule(symbols, symbols_file), text, label)
     wrapper, names = Prompt(prompt, dataset), read_pool(pool, dataset.rule)
@@ -155,6 +161,8 @@ def _checked_files(
         raise InputError("--export asks no model, so there are no answers. Leave out --save.")
     files = {role: Path(p) for role, p in (("export", export), ("save", save)) if p is not None}
     check_outputs(files.values(), inputs)
+    if "export" in files and files["export"].is_file():
+        check_unanswered(files["export"])
     for path in files.values():
         new_table_bytes({"id": []}, path)  # refuses an unknown format before the long work
     return files

@@ -21,8 +21,10 @@ from unseen.sequences.scoring.protocols import Scorer, Setup
 from unseen.sequences.scoring.saved import ScoreFile
 from unseen.sequences.scoring.tallies import BYTES, NATS, TOKENS, WORDS, Tally, tally_documents
 from unseen.stats.intervals import Estimate
+from unseen.words import counted
 
-_SAME_FUNCTION = 1e-4  # the relative change in a loss that rounding can explain
+# The relative change in a loss that rounding can explain, in single and in half precision.
+_ROUNDING, _HALF_ROUNDING = 1e-4, 1e-2
 _NO_SPREAD = 1e-12
 
 
@@ -83,7 +85,8 @@ def score(
     file = None if output is None else ScoreFile(output)
     scorer, [setup] = open_scorer([model], running)
     ledger, squares, remaining = Ledger(), 0.0, iter(documents)
-    for document, tally in _saved(file, scorer, setup, remaining) if file else ():
+    resumable = file.resume(setup, cluster_by, remaining) if file else iter(())
+    for document, tally in _checked(file, resumable, scorer, dtype) if file else ():
         ledger.add(tally.totals, document.cluster, tally.blocks)
         squares += tally.squares
     resumed = len(ledger)
@@ -93,18 +96,25 @@ def score(
         for document, [tally] in group:
             ledger.add(tally.totals, document.cluster, tally.blocks)
             squares += tally.squares
-    return _result(setup, ledger, squares, resumed, documents.notes)
+    notes = dict(documents.notes)
+    if file and file.surplus:
+        notes["save"] = (
+            f"{file.path} holds {counted(file.surplus, 'more document')} than were read. They are "
+            "kept, and compare will pair them."
+        )
+    return _result(setup, ledger, squares, resumed, notes)
 
 
-def _saved(
-    file: ScoreFile, scorer: Scorer, setup: Setup, documents: Iterator[Document]
+def _checked(
+    file: ScoreFile, saved: Iterator[tuple[Document, Tally]], scorer: Scorer, dtype: str
 ) -> Iterator[tuple[Document, Tally]]:
-    """A function has no fingerprint, so it must repeat its score of the first document."""
-    for index, (document, tally) in enumerate(file.resume(setup, documents)):
-        if index == 0 and setup.weights is None:
+    """No fingerprint holds all that a model does, so it must repeat the first document's score."""
+    tolerance = _ROUNDING if dtype in ("float32", "float64") else _HALF_ROUNDING
+    for index, (document, tally) in enumerate(saved):
+        if index == 0:
             [[again]] = scorer([document.text])
-            if not math.isclose(again.nats.sum(), tally.totals[NATS], rel_tol=_SAME_FUNCTION):
-                raise file.mismatch("by a function that answered otherwise")
+            if not math.isclose(again.nats.sum(), tally.totals[NATS], rel_tol=tolerance):
+                raise file.mismatch("by a model or function that answered otherwise")
         yield document, tally
 
 

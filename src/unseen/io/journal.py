@@ -1,5 +1,6 @@
-"""A file that grows by whole lines, so that a stopped run keeps what it had finished."""
+"""A file that grows by whole lines of JSON, so that a stopped run keeps what it had finished."""
 
+import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -35,18 +36,32 @@ def open_journal(path: Path, opening: str) -> bool:
                 end = start + found + 1
                 if found >= 0:
                     break
+            file.seek(end)
+            if _is_whole(file.read()):
+                return True
             file.truncate(end)
             return end > 0
     except OSError as error:
         raise _unwritable(path, error) from None
 
 
+def _is_whole(line: bytes) -> bool:
+    """An editor may have dropped only the last line break."""
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
 def append_lines(path: Path, lines: Iterable[str]) -> None:
     """Add all of the lines or, on an error or Ctrl-C, none."""
-    content = memoryview("".join(f"{line}\n" for line in lines).encode())
+    text = "".join(f"{line}\n" for line in lines).encode()
     try:
-        with path.open("ab", buffering=0) as file:
+        with path.open("a+b", buffering=0) as file:
             end = file.seek(0, os.SEEK_END)
+            file.seek(max(end - 1, 0))
+            content = memoryview(text if file.read(1) in (b"", b"\n") else b"\n" + text)
             try:
                 while content:
                     content = content[file.write(content) :]

@@ -18,6 +18,7 @@ from unseen.models.loading import NO_LIMIT, Pretrained
 from unseen.sequences.scoring.protocols import Encoded, Window
 
 _SAMPLED_WEIGHTS = 4096
+_LOOKS_AHEAD = 1e-3  # of the largest logit; far above rounding between the rows of a batch
 # On a CPU, a slice of logits should stay in the cache while it is reduced.
 _SLICE_ON_CPU, _SLICE_ON_GPU = 512, 8192
 _TOKENS_ON_CPU, _TOKENS_ON_GPU = 1024, 8192
@@ -35,6 +36,7 @@ class CausalModel:
         on_cpu = self.device.type == "cpu"
         self._slice = _SLICE_ON_CPU if on_cpu else _SLICE_ON_GPU
         _fuse_activations(self.network)
+        self._check_causal()
         self.head, self.vocabulary = self._separable_head()
         self.batch_tokens = _TOKENS_ON_CPU if on_cpu or self.head is None else _TOKENS_ON_GPU
 
@@ -117,6 +119,16 @@ class CausalModel:
         return self.network.base_model(**unmasked(inputs), use_cache=False)[0]
 
     @torch.inference_mode()
+    def _check_causal(self) -> None:
+        inputs = torch.tensor([[self.start, 0], [self.start, 1]], device=self.device)
+        one, other = self._logits(inputs)[:, 0].float()
+        if (one - other).abs().max() > _LOOKS_AHEAD * one.abs().max():
+            raise InputError(
+                f"{self.name} looks at later tokens, so its losses are no perplexity. Pass a "
+                "causal model, such as distilbert/distilgpt2."
+            )
+
+    @torch.inference_mode()
     def _separable_head(self) -> tuple[torch.nn.Linear | None, int]:
         """The output layer, if the logits are just that layer on the body. And their number.
 
@@ -132,8 +144,11 @@ class CausalModel:
 
     def _start_token(self) -> int:
         known = self.network.get_input_embeddings().num_embeddings
-        for token in (self.tokenizer.bos_token_id, self.tokenizer.eos_token_id):
-            if token is not None and token < known:
+        sources = self.tokenizer, self.network.config.get_text_config()
+        for token in (
+            getattr(s, f"{end}_token_id", None) for s in sources for end in ("bos", "eos")
+        ):
+            if isinstance(token, int) and token < known:
                 return int(token)
         raise InputError(
             f"{self.name} has neither a BOS nor an EOS token, so a text's first token has no "

@@ -13,7 +13,7 @@ from torch import Tensor
 from unseen.arrays import Floats, Ints
 from unseen.errors import InputError
 from unseen.models.causal import CausalModel, unmasked
-from unseen.models.causal_losses import memory_explained
+from unseen.models.devices import memory_explained
 from unseen.sequences.protocols import Cursor, PlainCursor
 
 _CACHE_TOLERANCE = 1e-3

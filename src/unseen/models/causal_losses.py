@@ -1,7 +1,6 @@
 """Losses and divergences of causal models, without ever holding a whole row of logits."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +8,8 @@ import torch
 from torch import Tensor
 
 from unseen.arrays import Floats
-from unseen.errors import LimitError
 from unseen.models.causal import CausalModel
+from unseen.models.devices import memory_explained
 from unseen.sequences.scoring.protocols import Encoded, Window
 
 
@@ -98,17 +97,3 @@ def _divergences(a: _Law, b: _Law) -> list[Tensor]:
     """KL(A ‖ B) is the mean under A of the gap in logits, less the gap in log totals."""
     shift = a.log_total() - b.log_total()
     return [a.mean_gap() - shift, shift - b.mean_gap()]
-
-
-@contextmanager
-def memory_explained() -> Iterator[None]:
-    """Turn torch's failure to allocate into an error that names the fix."""
-    try:
-        yield
-    except RuntimeError as error:
-        if not any(words in str(error) for words in ("out of memory", "can't allocate memory")):
-            raise
-        raise LimitError(
-            "The device ran out of memory. Lower --batch-size or --window (--samples, for "
-            "dependence), or pass --dtype bfloat16."
-        ) from None

@@ -1,8 +1,10 @@
 """Choose where a model runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from unseen.errors import InputError
+from unseen.errors import InputError, LimitError
 
 if TYPE_CHECKING:
     import torch
@@ -23,3 +25,17 @@ def choose_device(device: str | None) -> "torch.device":
             "device out."
         )
     return torch.device(name)
+
+
+@contextmanager
+def memory_explained() -> Iterator[None]:
+    """Turn torch's failure to allocate into an error that names the fix."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not any(words in str(error) for words in ("out of memory", "can't allocate memory")):
+            raise
+        raise LimitError(
+            "The device ran out of memory. Lower --batch-size, --window or --samples, whichever "
+            "the command has, or pass --dtype bfloat16."
+        ) from None

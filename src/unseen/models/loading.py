@@ -5,11 +5,12 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 from unseen.errors import InputError, UnseenError
 from unseen.extras import require_extra
-from unseen.io.paths import FilePath
+from unseen.io.paths import FilePath, paths_among
 from unseen.models.devices import choose_device
 from unseen.models.hub import is_at_hand
 
@@ -28,6 +29,7 @@ _KINDS: dict[Kind, tuple[str, str, str]] = {
     "causal": ("AutoModelForCausalLM", "a causal language model", "distilbert/distilgpt2"),
 }
 NO_LIMIT = 10**9  # tokenizers say "no limit" with a far larger number
+_FILES = ("*config*.json", "*token*", "vocab*", "merges*", "*.model", "*.safetensors*", "*.bin*")
 _LIMITS = ("n_positions", "max_position_embeddings", "n_ctx", "max_seq_len")
 
 
@@ -43,7 +45,8 @@ class Pretrained:
     def token_limit(self) -> int:
         """The most tokens that the model reads, or `NO_LIMIT`.
 
-        An encoder such as RoBERTa has more positions than it can use, which its tokenizer knows.
+        RoBERTa has two positions more than it can use, which its tokenizer knows. Otherwise a
+        causal model has the limit of its configuration, as in lm-evaluation-harness.
         """
         config = self.model.config.get_text_config()
         stated = [
@@ -51,7 +54,26 @@ class Pretrained:
             self.tokenizer.model_max_length,
         ]
         limits = [*(n for n in stated if isinstance(n, int) and 0 < n < NO_LIMIT), NO_LIMIT]
-        return limits[0] if self.kind == "causal" else min(limits)
+        return limits[0] if self.kind == "causal" and limits[0] > min(limits) + 2 else min(limits)
+
+
+def load_tokenizer(name: str, *, local: bool) -> Any:
+    """A model's tokenizer, from this machine alone if `local`."""
+    from transformers import AutoTokenizer
+
+    with failures_explained(name):
+        tokenizer = AutoTokenizer.from_pretrained(
+            name, local_files_only=local, trust_remote_code=False
+        )
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise InputError(f"{name} has no tokenizer. Save one there with save_pretrained.")
+    return tokenizer
+
+
+def model_files(*models: object) -> tuple[Path, ...]:
+    """The files of any of these that is a model's folder, which no output may overwrite."""
+    folders = (path for path in paths_among(*models) if os.path.isdir(path))  # noqa: PTH112
+    return tuple(file for folder in folders for name in _FILES for file in folder.glob(name))
 
 
 def load_pretrained(
@@ -73,9 +95,7 @@ def load_pretrained(
     with failures_explained(name):
         config = transformers.AutoConfig.from_pretrained(name, **safe)
         kind = _checked_kind(name, config, kinds)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **safe)
-        if len(tokenizer) <= len(tokenizer.all_special_ids):
-            raise InputError(f"{name} has no tokenizer. Save one there with save_pretrained.")
+        tokenizer = load_tokenizer(name, local=safe["local_files_only"])
         # A configuration can name attention code on the hub; None takes the library's own.
         model, report = getattr(transformers, _KINDS[kind][0]).from_pretrained(
             name,

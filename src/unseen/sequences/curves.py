@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from unseen.sequences.incontext import Family, lead, predictor_losses
-from unseen.sequences.losses import divergence_interval
 from unseen.sequences.processes import MarkovChain
 from unseen.sequences.trial import LOSSES, Design, Trial
-from unseen.stats.intervals import Estimate, mean_interval
+from unseen.stats.intervals import Estimate, mean_interval, mean_size
 
 _POINTS, _MOST_TOKENS = 5, 5e6
 _CHAIN_REPEATS, _OTHER_REPEATS, _FEWEST_REPEATS = 60, 6, 3
@@ -54,7 +53,7 @@ def risk_curve(design: Design, count: int, rng: np.random.Generator) -> tuple[Ri
         first = Trial(own, sequences, rng)
         truths = [first.truths, *(Trial(own, sequences, rng).truths for _ in range(repeats - 1))]
         for loss, values in zip(LOSSES, np.transpose(truths), strict=True):
-            truth, ours = divergence_interval(values), getattr(first.ours, loss, None)
+            truth, ours = mean_size(values), getattr(first.ours, loss, None)
             points.append(
                 RiskPoint(sequences, length, loss, truth, repeats, ours, first.paper_bound(loss))
             )
@@ -75,7 +74,7 @@ def task_curve(
         gaps = np.transpose([new[2].mean(axis=0) for _, new in sets])
         leads = np.transpose([lead(own).mean(axis=0) for own, _ in sets])
         points += [
-            TaskPoint(tasks, each, divergence_interval(gap), mean_interval(ahead))
+            TaskPoint(tasks, each, mean_size(gap), mean_interval(ahead))
             for each, gap, ahead in zip(lengths, gaps, leads, strict=True)
         ]
     return tuple(points)

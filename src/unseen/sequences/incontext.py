@@ -8,11 +8,11 @@ import numpy as np
 
 from unseen.arrays import Floats, Ints, pieces
 from unseen.sequences.divergences import divergence
-from unseen.sequences.losses import SAMPLES, divergence_interval, mean_loss
+from unseen.sequences.losses import SAMPLES, mean_loss
 from unseen.sequences.processes import DirichletChains, Mixture
 from unseen.sequences.processes.mixture import rows_by_task, sample_tasks
 from unseen.sequences.protocols import Predictor, Process, laws_along
-from unseen.stats.intervals import Estimate, mean_interval
+from unseen.stats.intervals import Estimate, mean_interval, mean_size
 
 # A prior over tasks. Its own next-token law is p_∞.
 Family: TypeAlias = Mixture | DirichletChains
@@ -87,10 +87,10 @@ def compare_predictors(
         losses[:, :, 0] for losses in predictor_losses(family, tasks, [length], samples, rng)
     )
     return Predictors(
-        own_tasks=Pair(*map(divergence_interval, own[:2])),
-        new_tasks=Pair(*map(divergence_interval, new[:2])),
+        own_tasks=Pair(*map(mean_size, own[:2])),
+        new_tasks=Pair(*map(mean_size, new[:2])),
         lead=mean_interval(lead(own)),
-        gap=divergence_interval(new[2]),
+        gap=mean_size(new[2]),
     )
 
 

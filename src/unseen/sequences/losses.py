@@ -13,7 +13,7 @@ from unseen.sequences.protocols import Predictor, Process, laws_along
 from unseen.sequences.recursions import expected_losses, observed_losses
 from unseen.sequences.sampling import continue_prompts, sample_sequences
 from unseen.settings import check_count
-from unseen.stats.intervals import Estimate, mean_interval
+from unseen.stats.intervals import Estimate, mean_size
 
 SAMPLES = 256
 
@@ -79,13 +79,7 @@ def training_losses(
 
 def mean_loss(truth: Predictor, model: Predictor, sequences: Ints, start: int) -> Estimate:
     """The mean KL from `truth` to `model` along independent sequences."""
-    return divergence_interval(sequence_losses(truth, model, sequences, start)[1])
-
-
-def divergence_interval(values: Floats) -> Estimate:
-    """The mean of independent divergences, whose interval stops at 0."""
-    found = mean_interval(values)
-    return Estimate(found.estimate, max(found.low, 0.0), found.high)
+    return mean_size(sequence_losses(truth, model, sequences, start)[1])
 
 
 def sequence_losses(

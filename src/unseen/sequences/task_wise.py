@@ -17,7 +17,6 @@ from unseen.sequences.incontext import (
 )
 from unseen.sequences.losses import (
     SAMPLES,
-    divergence_interval,
     mean_loss,
     sequence_losses,
     training_losses,
@@ -26,7 +25,7 @@ from unseen.sequences.processes import Mixture
 from unseen.sequences.processes.mixture import rows_by_task, sample_tasks
 from unseen.sequences.recursions import expected_losses
 from unseen.sequences.trial import Trial
-from unseen.stats.intervals import Estimate
+from unseen.stats.intervals import Estimate, mean_size
 
 _MOST_WORK, _FEWEST_SAMPLES = 1e8, 16
 
@@ -105,4 +104,4 @@ def _against_tasks(trial: Trial, finite: Mixture, rng: np.random.Generator) -> E
     sequences = sample_tasks(tasks, start + length, rng)
     for task, rows in rows_by_task(tasks):
         sampled[rows] = sequence_losses(task, model, sequences[rows], start)[1]
-    return divergence_interval(sampled)
+    return mean_size(sampled)

@@ -26,6 +26,12 @@ def mean_interval(values: ArrayLike) -> Estimate:
     return Estimate(mean, mean - radius, mean + radius)
 
 
+def mean_size(values: ArrayLike, most: float = np.inf) -> Estimate:
+    """The mean of values from 0 to `most`, with an interval that stays in that range."""
+    found = mean_interval(values)
+    return Estimate(found.estimate, max(found.low, 0.0), min(found.high, float(most)))
+
+
 @dataclass(frozen=True)
 class Proportion:
     """A share of `count` trials, with its 95% Clopper–Pearson interval."""

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 import torch
 
-from unseen.errors import InputError, LimitError
+from unseen.errors import InputError
+from unseen.models.devices import memory_explained
 
 _log = logging.getLogger(__name__)
 
@@ -35,13 +36,8 @@ def in_batches(
         for start in range(0, len(group), batch_size):
             _log.info("Running the model: %s of %s", f"{len(outputs):,}", f"{len(distinct):,}")
             batch = group[start : start + batch_size]
-            try:
-                with torch.inference_mode():
-                    outputs.update(zip(batch, run(batch), strict=True))
-            except torch.cuda.OutOfMemoryError:
-                raise LimitError(
-                    "The GPU ran out of memory. Lower --batch-size, or pass --dtype bfloat16."
-                ) from None
+            with memory_explained(), torch.inference_mode():
+                outputs.update(zip(batch, run(batch), strict=True))
     return outputs
 
 

@@ -15,7 +15,7 @@ from unseen.io.paths import FilePath, paths_among
 from unseen.models.answering.function import FunctionAnswerer
 from unseen.models.callables import import_callable, names_callable
 from unseen.models.hub import is_at_hand
-from unseen.models.loading import Kind, failures_explained, load_pretrained
+from unseen.models.loading import Kind, load_pretrained, load_tokenizer
 from unseen.symbols.probing.protocol import CHARACTERS, Answerer, Ruler
 
 # A Hugging Face name or folder, `module:function`, or the function itself.
@@ -83,15 +83,7 @@ def open_ruler(tokenizer: FilePath) -> Ruler:
     name = os.fspath(tokenizer)
     require_extra("models", "--tokenizer")
     local = (Path(name) / "tokenizer_config.json").is_file() or is_at_hand(name)
-    from transformers import AutoTokenizer
-
-    with failures_explained(name):
-        loaded = AutoTokenizer.from_pretrained(
-            name, local_files_only=local, trust_remote_code=False
-        )
-    if len(loaded) <= len(loaded.all_special_ids):
-        raise InputError(f"{name} has no tokenizer. Pass --tokenizer a model that has one.")
-    return _token_ruler(loaded)
+    return _token_ruler(load_tokenizer(name, local=local))
 
 
 def _token_ruler(tokenizer: Any) -> Ruler:

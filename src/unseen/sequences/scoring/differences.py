@@ -106,6 +106,8 @@ def compare_metrics(
     results = tuple(t.result(adjusted[t.question], len(questions), same_run) for t in tests)
     inexact = (test.units.notes for test in tests if test.name != "mcnemar")
     notes = {topic: note for each in inexact for topic, note in each.items()}
+    if any(math.isinf(result.difference.high) for result in results):
+        notes["difference"] = "An interval's ends are null: the units are too few to show a spread."
     if len(questions) > 1:
         notes["adjusted_p_value"] = (
             f"Verdicts, and the report's p-values, use Holm's correction for {len(questions)} "
@@ -137,6 +139,9 @@ class _Test:
         identical = (a == b).all() and (same_run or metric.logarithm or metric.per != "document")
         difference = Estimate(0.0, 0.0, 0.0) if identical else self.difference.interval()
         verdict: Verdict = "identical" if identical else "unclear"
+        adjusted = max(adjusted, self.difference.p_value())  # it may be another metric's
+        if not identical and difference.low == difference.high and adjusted >= LEVEL:
+            difference = Estimate(difference.estimate, -math.inf, math.inf)
         if adjusted < LEVEL:
             verdict = "a_lower" if difference.estimate < 0 else "a_higher"
         return MetricComparison(

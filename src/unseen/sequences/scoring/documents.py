@@ -17,6 +17,8 @@ from unseen.io.table import ITEM_SEPARATOR, Table
 from unseen.settings import check_count
 from unseen.words import counted
 
+SCORES_FAMILY = "unseen-scores/"
+SCORES_OPENING = f'{{"format": "{SCORES_FAMILY}'  # of each line of a score file
 MAX_DOCUMENT_BYTES = 1 << 24
 _LONGEST_FIELD = 200
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".xls", ".ods")
@@ -82,6 +84,10 @@ class Documents:
             raise InputError(
                 f"{str(path)[:200]} does not exist. Pass the path of a file or folder."
             )
+        if _holds_scores(path):
+            raise InputError(
+                f"{path} holds saved scores, not text. Pass it to compare, with no TEXT."
+            )
         if not path.is_dir():
             return [path]
         files = [
@@ -90,10 +96,13 @@ class Documents:
             if file.is_file()
             and not any(part.startswith(".") for part in file.relative_to(path).parts)
             and not (output and output.exists() and file.samefile(output))
+            and not _holds_scores(file)
         ]
         tables = [file for file in files if self._is_table(file)]
-        as_tables = bool(tables) and not any(_is_txt(file) for file in set(files) - set(tables))
-        taken = tables if as_tables else [f for f in files if not self._is_table(f) and _is_text(f)]
+        texts = [file for file in files if not self._is_table(file) and _is_text(file)]
+        # The smaller side is a licence, a read-me or a list of the files.
+        as_tables = _size(tables) > _size(texts)
+        taken = tables if as_tables else texts
         if left := sorted(set(files) - set(taken)):
             self.notes[f"folder {path}"] = (
                 f"Took the {'tables' if as_tables else 'text files'} in {path}, and left out "
@@ -179,6 +188,17 @@ class Documents:
             else:
                 self.empty += 1
                 self.notes["empty"] = f"Passed over {counted(self.empty, 'empty document')}."
+
+
+def _size(files: Iterable[Path]) -> int:
+    return sum(file.stat().st_size for file in files)
+
+
+def _holds_scores(path: Path) -> bool:
+    if path.suffix.lower() != ".jsonl" or not path.is_file() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return file.read(len(SCORES_OPENING)) == SCORES_OPENING.encode()
 
 
 def _is_txt(path: Path) -> bool:

@@ -26,6 +26,7 @@ _NOT_METRICS = frozenset(
 )
 _TRUTH = {"true": "1", "false": "0"}
 _LARGEST = 1e100
+_NO_HASH = "id "
 
 
 @dataclass(frozen=True)
@@ -42,15 +43,15 @@ class Sample:
 
 
 def read_sample(row: Row, cluster_by: str | None) -> Sample:
-    """A line of a log. Logs from before the `metrics` and `filter` keys are read too."""
+    """A line of a log. Logs without the `metrics`, `filter` or `doc_hash` keys are read too."""
     cells = row.cells
-    if not cells.get("doc_hash"):
+    if not cells.get("doc_hash" if "doc_hash" in cells else "doc_id"):
         raise InputError(f"{row.place} has no doc_hash to pair on. Run the harness again.")
     listed = cells.get("metrics", "").split(ITEM_SEPARATOR) if "metrics" in cells else None
     metrics = listed or [key for key in cells if key.partition(".")[0] not in _NOT_METRICS]
     kept = cells.get("filter") or "none"
     return Sample(
-        (cells["doc_hash"], kept),
+        (cells.get("doc_hash") or _NO_HASH + cells["doc_id"], kept),
         (cells.get("doc_id") or cells["doc_hash"]) + (f" ({kept})" if kept != "none" else ""),
         cluster_of(nested(cells, "doc"), cluster_by, row.place),
         {metric: _value(metric, cells.get(metric, "")) for metric in metrics if metric},
@@ -101,6 +102,10 @@ def paired_metrics(pairs: Sequence[tuple[Sample, Sample]]) -> tuple[list[Paired]
         notes["metrics"] = (
             f"Left out {'; '.join(parts)}: a log lacks it, its counts differ, or it is not one "
             "finite number for each document, as with f1 and bleu."
+        )
+    if pairs[0][0].key[0].startswith(_NO_HASH):
+        notes["pairing"] = (
+            "The logs have no doc_hash, so equal doc_ids are taken as equal documents."
         )
     for part in ("prompt", "target"):
         if count := sum(getattr(a, part) != getattr(b, part) for a, b in pairs):

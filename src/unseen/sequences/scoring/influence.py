@@ -11,9 +11,10 @@ import numpy as np
 
 from unseen.arrays import Floats, Ints
 from unseen.errors import InputError
+from unseen.sequences.divergences import centred_logits
 from unseen.sequences.protocols import Predictor, laws_along
 from unseen.sequences.sampling import draw_tokens
-from unseen.stats.intervals import Estimate, mean_interval
+from unseen.stats.intervals import Estimate, mean_interval, mean_size
 from unseen.stats.rounding import significant
 
 _DIGITS = 4
@@ -66,12 +67,6 @@ def lower_bound(value: float) -> float:
     return significant(float(value), _DIGITS, up=False)
 
 
-def mean_size(values: Floats, most: float = np.inf) -> Estimate:
-    """The mean of values from 0 to `most`, with an interval that stays in that range."""
-    found = mean_interval(values)
-    return Estimate(found.estimate, max(found.low, 0.0), min(found.high, float(most)))
-
-
 def other_tokens(laws: Floats, tokens: Ints, rng: np.random.Generator) -> Ints:
     """For each row, a draw from its law given that it is not the row's token."""
     rest = np.maximum(laws, np.finfo(float).tiny)
@@ -115,20 +110,19 @@ def _measure(model: Predictor, passage: Ints, prompt: int, rng: np.random.Genera
     changed = laws_along(model, sequence, prompt + 1)[0]
     rows = []
     for law, other in zip(laws[1:], changed, strict=True):
-        logits, moved = _centred_logits(law), _centred_logits(other)
+        logits, moved = _finite_logits(law), _finite_logits(other)
         change = np.linalg.norm(logits - moved), abs(law - other).sum() / 2
         rows.append((abs(logits).max(), np.ptp(logits), *change))
     return np.array(rows).T
 
 
-def _centred_logits(law: Floats) -> Floats:
+def _finite_logits(law: Floats) -> Floats:
     if not law.all():
         raise InputError(
             "The model gives some token probability 0, so its B and K are infinite. Pass a model "
             "that masks no logits."
         )
-    logs = np.log(law)
-    return logs - logs.mean()
+    return centred_logits(law)
 
 
 def _decay(norms: Floats) -> Estimate | None:

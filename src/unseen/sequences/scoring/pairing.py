@@ -3,6 +3,8 @@
 from collections import defaultdict, deque
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from operator import attrgetter
 from typing import Protocol, TypeVar
 
 from unseen.errors import InputError
@@ -36,21 +38,22 @@ class Unpaired:
 
 
 def pair(a: Sequence[E], b: Sequence[E]) -> tuple[list[tuple[E, E]], Unpaired]:
-    """Pairs in A's order. Lines that share a key within a file are paired in turn."""
-    waiting: dict[Hashable, deque[E]] = defaultdict(deque)
-    for entry in b:
-        waiting[entry.key].append(entry)
-    pairs, only_a = [], []
-    for entry in a:
-        if waiting[entry.key]:
-            pairs.append((entry, waiting[entry.key].popleft()))
-        else:
-            only_a.append(entry.name)
+    """Pairs in A's order. Lines that share a key within a file pair by name, and else in turn."""
+    partners: dict[int, int] = {}
+    for described in (attrgetter("key", "name"), attrgetter("key")):
+        waiting: dict[Hashable, deque[int]] = defaultdict(deque)
+        for index in sorted(set(range(len(b))) - set(partners.values())):
+            waiting[described(b[index])].append(index)
+        for index, entry in enumerate(a):
+            if index not in partners and (others := waiting.get(described(entry))):
+                partners[index] = others.popleft()
+    pairs = [(a[index], b[partner]) for index, partner in sorted(partners.items())]
+    only_a = [entry.name for index, entry in enumerate(a) if index not in partners]
     if not pairs:
         raise InputError(
             f"None of the {len(a):,} lines of A has the same document as one of the {len(b):,} "
             "of B. Pass results for the same text, or the same task and filter."
         )
-    only_b = [entry.name for entries in waiting.values() for entry in entries]
+    only_b = [b[index].name for index in sorted(chain.from_iterable(waiting.values()))]
     names = tuple(only_a[:_MOST_NAMED]), tuple(only_b[:_MOST_NAMED])
     return pairs, Unpaired(len(only_a), len(only_b), *names)

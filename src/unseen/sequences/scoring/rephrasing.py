@@ -14,8 +14,8 @@ import numpy as np
 from unseen.arrays import Floats, Ints
 from unseen.sequences.coupling import cost_range, coupled_continuations
 from unseen.sequences.protocols import Predictor, open_cursor
-from unseen.sequences.scoring.influence import lower_bound, mean_size, other_tokens
-from unseen.stats.intervals import Estimate, mean_interval
+from unseen.sequences.scoring.influence import lower_bound, other_tokens
+from unseen.stats.intervals import Estimate, mean_interval, mean_size
 
 _ROWS_AT_A_TIME = 32
 

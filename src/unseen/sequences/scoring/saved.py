@@ -10,13 +10,13 @@ import numpy as np
 from unseen.errors import InputError
 from unseen.io.journal import append_lines, open_journal
 from unseen.io.streaming import table_pieces
-from unseen.sequences.scoring.documents import Document
+from unseen.io.writing import write_files
+from unseen.sequences.scoring.documents import SCORES_FAMILY, SCORES_OPENING, Document
 from unseen.sequences.scoring.protocols import Setup
 from unseen.sequences.scoring.rows import Row, nested, rows_of
 from unseen.sequences.scoring.tallies import BYTES, NATS, WORDS, Tally
 
-FAMILY = "unseen-scores/"
-FORMAT = f"{FAMILY}1"
+FORMAT = f"{SCORES_FAMILY}1"
 _TOTALS = ("bytes", "words", "tokens", "nats")
 _LARGEST = 1e100
 
@@ -45,23 +45,42 @@ class ScoreFile:
         if path.suffix.lower() != ".jsonl":
             raise InputError(f"Scores are saved as JSON Lines. End {path} in .jsonl.")
         self.path = path
-        self._has_lines = open_journal(path, f'{{"format": "{FAMILY}')
+        self._has_lines = open_journal(path, SCORES_OPENING)
+        self.surplus = 0
 
     def resume(
-        self, setup: Setup, documents: Iterator[Document]
+        self, setup: Setup, cluster_by: str | None, documents: Iterator[Document]
     ) -> Iterator[tuple[Document, Tally]]:
-        """Take from `documents` those that are already saved."""
+        """Take from `documents` those that are already saved, and bring their cells up to date.
+
+        `surplus` then counts the lines that are past the last document.
+        """
         if not self._has_lines:
             return
-        lines = map(read_saved, rows_of(table_pieces(self.path, row_a_line=True)))
-        for saved, document in zip(lines, documents, strict=False):
+        stale = {}
+        for number, saved in enumerate(self._lines()):
+            if (document := next(documents, None)) is None:
+                self.surplus += 1
+                continue
             # Where there is a fingerprint, the model may have moved or go by another name.
             was = replace(saved.setup, model=setup.model) if setup.weights else saved.setup
             if changed := [key for key, value in asdict(was).items() if value != vars(setup)[key]]:
                 raise self.mismatch(f"with other settings ({', '.join(changed)})")
             if saved.digest != document.digest:
                 raise self.mismatch(f"on another text (document {document.name} differs)")
+            if (saved.name, saved.cluster_by) != (document.name, cluster_by) or _filled(
+                saved.fields
+            ) != _filled(document.fields):
+                stale[number] = replace(
+                    saved, name=document.name, fields=document.fields, cluster_by=cluster_by
+                )
             yield document, saved.tally
+        if stale:
+            lines = (_line(stale.get(number, saved)) for number, saved in enumerate(self._lines()))
+            write_files({self.path: "".join(f"{line}\n" for line in lines).encode()})
+
+    def _lines(self) -> Iterator[Saved]:
+        return map(read_saved, rows_of(table_pieces(self.path, row_a_line=True)))
 
     def mismatch(self, how: str) -> InputError:
         """The error for a file that this run cannot go on from."""
@@ -73,21 +92,27 @@ class ScoreFile:
         self, setup: Setup, cluster_by: str | None, scored: Iterable[tuple[Document, Tally]]
     ) -> None:
         """Save more documents."""
-        append_lines(self.path, (_line(setup, cluster_by, *pair) for pair in scored))
+        lines = (Saved(setup, d.name, d.digest, d.fields, cluster_by, tally) for d, tally in scored)
+        append_lines(self.path, map(_line, lines))
 
 
-def _line(setup: Setup, cluster_by: str | None, document: Document, tally: Tally) -> str:
+def _filled(fields: Mapping[str, str]) -> dict[str, str]:
+    return {name: cell for name, cell in fields.items() if cell}
+
+
+def _line(saved: Saved) -> str:
+    tally = saved.tally
     totals = [*map(int, tally.totals[:NATS]), float(tally.totals[NATS])]
     return json.dumps(
         {
             "format": FORMAT,
-            "id": document.name,
+            "id": saved.name,
             **dict(zip(_TOTALS, totals, strict=True)),
             "squares": tally.squares,
-            "hash": document.digest,
-            **asdict(setup),
-            "cluster_by": cluster_by,
-            "fields": document.fields,
+            "hash": saved.digest,
+            **asdict(saved.setup),
+            "cluster_by": saved.cluster_by,
+            "fields": saved.fields,
             "blocks": None if tally.blocks is None else tally.blocks.tolist(),
         }
     )

@@ -6,9 +6,11 @@ An id holds the format's version and a hash of the prompt, so answers to other p
 import hashlib
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from unseen.errors import InputError
 from unseen.io.names import fold
+from unseen.io.reading import read_table
 from unseen.io.table import Table
 from unseen.symbols.probing.outcomes import Outcomes
 from unseen.symbols.probing.variants import Variant
@@ -17,10 +19,10 @@ FORMAT_VERSION = 1
 _ID = re.compile(r"u(\d{1,9})-\d+-[a-z]+\d+-[0-9a-f]{8}")
 _OURS = ("id", "row", "variant", "text")
 # In order of preference. The later names can also be those of a gold answer.
+# Not "answer" or "label": beside another column, those may be the right answers.
 _ANSWER_NAMES = (
     {"prediction", "predictions", "pred", "predicted"},
     {"response", "completion", "output", "generated text"},
-    {"answer", "label"},
 )
 
 
@@ -34,6 +36,17 @@ def prompt_columns(variants: Sequence[Variant]) -> dict[str, list[str]]:
     """The columns of an export."""
     rows = [(variant_id(v), str(v.row + 1), v.role, v.text) for v in variants]
     return {name: [row[index] for row in rows] for index, name in enumerate(_OURS)}
+
+
+def check_unanswered(path: Path) -> None:
+    """Refuse to export over an earlier export that has since been given answers."""
+    try:
+        table = read_table(path)
+        answers = table.columns[_answer_column(table, _id_column(table))]
+    except InputError:
+        return
+    if any(map(str.strip, answers)):
+        raise InputError(f"{path} holds answers, which would be lost. Export to another name.")
 
 
 def read_predictions(table: Table, variants: Sequence[Variant]) -> dict[Variant, str]:
