@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from unseen.experiments.kinds.run import Run, digest
 
 # Rough figures for one core of an AMD EPYC, from the laptop presets.
-_FLOP_PER_SECOND = 3e10
-_SECONDS_PER_LAYER_CALL = 6e-4
-_SECONDS_PER_RUN = 0.3
+_FLOP_PER_SECOND = 2.5e10
+_SECONDS_PER_LAYER_CALL = 8e-4
+_SECONDS_PER_RUN = 0.5
 
 
 @dataclass(frozen=True)
