@@ -1,5 +1,4 @@
 import random
-import sys
 
 import pytest
 
@@ -76,7 +75,7 @@ def test_the_order_of_rows_does_not_matter():
 
 
 def test_names_outside_the_sample_are_found(monkeypatch):
-    monkeypatch.setattr(sys.modules["unseen.symbols.discovery.discover"], "_SAMPLE_ROWS", 200)
+    monkeypatch.setattr("unseen.symbols.discovery.sampling._SAMPLE_ROWS", 200)
     names = [word.title() for word in made_up(random.Random(0), 2000)]
     texts = [f"Did {a} meet {b}?" for a, b in zip(names[::2], names[1::2], strict=False)]
     assert found_in(texts, None)[0] == set(names)

@@ -16,7 +16,7 @@ from unseen.symbols.example import example_table
 from unseen.symbols.kernels.choice import KernelChoice, choose_kernel
 from unseen.symbols.kernels.protocol import Kernel, TemplateKernel
 from unseen.symbols.leaks import Leak, SymbolsOnly, find_leaks, symbols_only_accuracy
-from unseen.symbols.margins import MAX_CLASSES, Margins, template_margins
+from unseen.symbols.margins import MAX_CLASSES, TemplateFit, fit_templates
 from unseen.symbols.overlap import measure_overlap
 from unseen.symbols.results import AuditResult, Collisions
 from unseen.symbols.verdict import census_findings, judge, no_verdict, sharing_findings
@@ -88,11 +88,15 @@ def audit(
         collisions = summaries.collisions(rows, diversity, counted_notes)
         return diversity, collisions, *_leaks(dataset, seed, counted_notes)
 
-    # With few templates the fit keeps one core busy, so the counts can have the other.
+    # With few templates each step keeps only one core busy, so two run at a time.
     apart = len(rows) >= _ROWS_FOR_A_THREAD * len(rows.templates)
     with beside(count, apart=apart) as counts:
-        margins = _margins(dataset, chosen, ridge, max_templates, notes)
-        worst = None if margins is None else _worst(dataset, margins, seed, notes)
+        fit = _fit(dataset, chosen, ridge, max_templates, notes)
+        margins, worst = None, None
+        if fit is not None:
+            with beside(fit.margins, apart=apart) as certified:
+                worst = _worst(dataset, fit, seed, notes)
+                margins = certified()
         diversity, collisions, leaks, leak_tests, symbols_only = counts()
     notes |= counted_notes
     findings = census_findings(rows, labels)
@@ -159,19 +163,19 @@ def _leaks(
     return leaks, tests, symbols_only_accuracy(rows, labels, seed)
 
 
-def _margins(
+def _fit(
     dataset: Dataset,
     kernel: Kernel | TemplateKernel,
     ridge: float,
     max_templates: int,
     notes: dict[str, str],
-) -> Margins | None:
+) -> TemplateFit | None:
     reason = _nothing_to_learn(dataset)
     if dataset.labels is None:
         notes["label"] = _NO_LABEL
     elif reason is None:
         try:
-            return template_margins(dataset.rows, dataset.labels, kernel, ridge, max_templates)
+            return fit_templates(dataset.rows, dataset.labels, kernel, ridge, max_templates)
         except LimitError as error:
             reason = str(error)
     notes |= dict.fromkeys((*_MARGINS, *_WORST, "model"), reason or _NO_LABEL)
@@ -179,10 +183,10 @@ def _margins(
 
 
 def _worst(
-    dataset: Dataset, margins: Margins, seed: int, notes: dict[str, str]
+    dataset: Dataset, fit: TemplateFit, seed: int, notes: dict[str, str]
 ) -> list[WorstExample] | None:
     try:
-        worst = worst_examples(dataset, margins, seed)
+        worst = worst_examples(dataset, fit, seed)
     except LimitError as error:
         notes |= dict.fromkeys(_WORST, str(error))
         return None

@@ -7,7 +7,7 @@ import numpy as np
 from unseen.arrays import Bools, Floats, Ints
 from unseen.errors import LimitError
 from unseen.symbols.certificates.level_set import certified_margins, level_set
-from unseen.symbols.gram import ExplicitGram
+from unseen.symbols.gram import ExplicitGram, LinearGram
 from unseen.symbols.kernels.protocol import Kernel, TemplateKernel
 from unseen.symbols.labels import Labels
 from unseen.symbols.limits import check_tokens
@@ -81,14 +81,31 @@ class Margins:
     model: Model
 
 
-def template_margins(
+@dataclass(frozen=True)
+class TemplateFit:
+    """The fitted classifier, with the Gram matrix that its certificates need."""
+
+    problem: TemplateProblem
+    model: Model
+    gram: LinearGram
+
+    def margins(self) -> Margins:
+        """Find the three margins."""
+        problem, model = self.problem, self.model
+        fresh = problem.margins_of(model.fresh_scores)
+        levels = level_set(self.gram, model.training.weights, problem.ridge)
+        certified, tight = certified_margins(levels, problem.labels, problem.rivals)
+        return Margins(problem.margins(), fresh, certified, tight, problem, model)
+
+
+def fit_templates(
     rows: TemplatedRows,
     labels: Labels,
     kernel: Kernel | TemplateKernel,
     ridge: float,
     max_templates: int,
-) -> Margins:
-    """Fit the classifier and find the margins. Raises `LimitError` past a stated size."""
+) -> TemplateFit:
+    """Fit the classifier. Raises `LimitError` past a stated size."""
     count = len(rows.templates)
     if count > max_templates:
         raise LimitError(
@@ -108,10 +125,7 @@ def template_margins(
     problem = TemplateProblem(
         gram.blocks[:count, :count], class_counts, labels.possible(rows.template_widths), ridge
     )
-    fresh = problem.margins_of(model.fresh_scores)
-    levels = level_set(gram, training.weights, ridge)
-    certified, tight = certified_margins(levels, problem.labels, problem.rivals)
-    return Margins(problem.margins(), fresh, certified, tight, problem, model)
+    return TemplateFit(problem, model, gram)
 
 
 def _check_blocks(training: TrainingSet, max_templates: int) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from unseen.symbols.dataset import Dataset
 from unseen.symbols.fresh_names import Look, NameSupply
-from unseen.symbols.margins import Margins
+from unseen.symbols.margins import TemplateFit
 from unseen.symbols.templates import TemplatedRows
 from unseen.symbols.tokens import canonical
 from unseen.symbols.watchdog import watchdog
@@ -24,9 +24,9 @@ class WorstExample:
     exact: bool
 
 
-def worst_examples(dataset: Dataset, margins: Margins, seed: int) -> list[WorstExample]:
+def worst_examples(dataset: Dataset, fit: TemplateFit, seed: int) -> list[WorstExample]:
     """One for each template, made from its first row. Raises `LimitError` past a stated size."""
-    rows, model, problem = dataset.rows, margins.model, margins.problem
+    rows, model, problem = dataset.rows, fit.model, fit.problem
     found = worst_renamings(model, problem.labels, problem.rivals)
     supply = NameSupply(rows, dataset.rule, seed)
     spares: dict[tuple[Look, int], str] = {}

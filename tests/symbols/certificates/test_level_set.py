@@ -10,7 +10,7 @@ from unseen import TransformerKernel
 from unseen.symbols.certificates import level_set as module
 from unseen.symbols.certificates.level_set import LevelSet, certified_margins, level_set
 from unseen.symbols.losses import Loss
-from unseen.symbols.margins import template_margins
+from unseen.symbols.margins import fit_templates
 from unseen.symbols.model import TrainingSet, fit_linear
 
 from samples import (
@@ -95,13 +95,13 @@ def test_a_higher_level_certifies_less():
 def test_certified_never_exceeds_fresh(seed, classes, ridge, beta):
     rows, labels = labelled(*messy(seed, classes, hits=seed % 2), HITTING_SYMBOLS)
     kernel = TransformerKernel(beta, design_points=16)
-    margins = template_margins(rows, labels, kernel, ridge, 2000)
+    margins = fit_templates(rows, labels, kernel, ridge, 2000).margins()
     assert (margins.certified <= margins.fresh).all()
 
 
 def test_with_no_name_used_twice_the_certificate_is_exact():
     texts = [f"s{2 * i} s{2 * i + 1} s{2 * i + i % 2}" for i in range(40)]
-    margins = template_margins(*labelled(texts, ["a", "b"] * 20), QUICK_KERNEL, 1e-4, 2000)
+    margins = fit_templates(*labelled(texts, ["a", "b"] * 20), QUICK_KERNEL, 1e-4, 2000).margins()
     assert (margins.certified <= margins.fresh).all()
     assert margins.certified == pytest.approx(margins.fresh, abs=3e-3)  # the cushion
 
@@ -110,6 +110,6 @@ def test_same_different_is_certified_at_512_rows():
     kernel = TransformerKernel(2, design_points=512)
     for seed in range(5):
         rows, labels = labelled(*from_templates(SAME_DIFFERENT, 512, 512, seed))
-        margins = template_margins(rows, labels, kernel, 1e-4, 2000)
+        margins = fit_templates(rows, labels, kernel, 1e-4, 2000).margins()
         assert margins.ideal == pytest.approx(2.0, abs=0.1)
         assert (margins.certified > 0.5).all()
