@@ -105,7 +105,7 @@ def test_outputs_never_replace_inputs_or_become_formulas(tmp_path):
     (tmp_path / "table.csv").write_text("[grid]\nrows = 8\n")
     with pytest.raises(InputError, match="is an input"):
         sweep_here(tmp_path / "table.csv", tmp_path)
-    with pytest.raises(InputError, match="Pass another --out"):
+    with pytest.raises(InputError, match="a folder"):
         sweep_here(tiny(), tmp_path / "table.csv")
     (tmp_path / "=1+1").write_text(
         'templates = [{ text = "{a} {a}", label = "x" }, { text = "{a}", label = "y" }]'
