@@ -176,6 +176,9 @@ def test_a_csv_file_read_in_bulk_equals_one_read_by_row(monkeypatch, rows, newli
     text = io.StringIO()
     csv.writer(text, lineterminator=newline).writerows([["text", "label"], ["p q", "r"], *rows])
 
+    monkeypatch.setattr(delimited, "_CHARACTERS_AT_ONCE", 7)
+    monkeypatch.setattr(delimited, "_ROWS_AT_ONCE", 3)
+
     def read(short):
         monkeypatch.setattr(delimited, "_SHORT", short)
         try:

@@ -52,10 +52,12 @@ def audit(
         List every template, not only the weakest.
     """
     from unseen.io.writing import check_outputs
+    from unseen.parallel import share_one_heap
     from unseen.report.audit_terminal import render_audit
 
     conditions = _conditions(fail_on or [], has_test=test is not None)
     check_outputs([report, write_symbols], [data, test, reading.symbols_file])
+    share_one_heap()
     with progress():
         result = unseen.audit(
             data,

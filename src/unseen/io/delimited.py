@@ -16,7 +16,6 @@ from unseen.errors import InputError
 from unseen.io.decoding import Encoding, decode
 from unseen.io.grid import (
     HEAD_ROWS,
-    Grid,
     NumberedRow,
     filled,
     find_header,
@@ -30,7 +29,7 @@ from unseen.io.table import Changes, Table
 _SEPARATORS = ",\t;|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?(?:\r\n|\r|\n)', re.IGNORECASE)
 _SAMPLE_CHARACTERS = 1 << 20
-_SHORT, _ROWS_AT_ONCE = 1 << 16, 256
+_SHORT, _CHARACTERS_AT_ONCE, _ROWS_AT_ONCE = 1 << 16, 1 << 16, 256
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,11 @@ def read_delimited(content: bytes, name: str, usual_separator: str) -> Table:
     dialect = _Dialect(separator, padded=len(header) > 1 and _is_padded(header))
     try:
         at_top = find_header(_head(sample, separator)) == 0
-        grid = _read_in_bulk(text, dialect, name) if at_top and len(text) > _SHORT else None
+        grid = (
+            regular_grid(_even_blocks(text, dialect), name)
+            if at_top and len(text) > _SHORT
+            else None
+        )
         grid = grid or read_grid(_rows(text, dialect, name), name)
     except _QuoteError:
         if separator != "\t":
@@ -124,28 +127,30 @@ def _is_padded(header: list[str]) -> bool:
     return header[0] == header[0].strip() and all(cell.startswith(" ") for cell in header[1:])
 
 
-def _read_in_bulk(text: str, dialect: _Dialect, name: str) -> Grid | None:
-    """The grid of a file whose header is first and whose rows are all as wide. Else None."""
-    separator, cells, width = dialect.separator, list[str](), 0
+def _even_blocks(text: str, dialect: _Dialect) -> Iterator[tuple[int, list[str]]]:
+    """The cells of a few rows at a time, after the rows' width, which is 0 if they are uneven."""
+    separator = dialect.separator
     if '"' in text or dialect.padded:
         reader = _reader(text, dialect)
         try:
             while rows := list(islice(reader, _ROWS_AT_ONCE)):
-                if set(map(len, rows)) != {width := width or len(rows[0])}:
-                    return None
-                cells += chain.from_iterable(rows)
+                yield (
+                    len(rows[0]) * (len(set(map(len, rows))) == 1),
+                    list(chain.from_iterable(rows)),
+                )
         except csv.Error:
-            return None
-    else:
-        body = text.replace("\r\n", "\n").rstrip("\n")
-        marks = body.encode().translate(None, bytes(set(range(256)) - {10, 13, ord(separator)}))
+            yield 0, []
+        return
+    others, start, end = bytes(set(range(256)) - {10, 13, ord(separator)}), 0, len(text)
+    while end and text[end - 1] in "\r\n":
+        end -= 1
+    while start < end:
+        stop = text.find("\n", start + _CHARACTERS_AT_ONCE, end) + 1 or end
+        block, start = text[start:stop].replace("\r\n", "\n").removesuffix("\n"), stop
+        marks = block.encode().translate(None, others) + b"\n"
         width = marks.find(b"\n") + 1
-        row = separator.encode() * (width - 1) + b"\n"
-        if not width or marks + b"\n" != row * ((len(marks) + 1) // width):
-            return None
-        cells = body.replace("\n", separator).split(separator)
-    header, cells[:width] = cells[:width], []
-    return regular_grid(header, cells, name)
+        even = marks == (separator.encode() * (width - 1) + b"\n") * (len(marks) // width)
+        yield width * even, block.replace("\n", separator).split(separator)
 
 
 def _reader(text: str, dialect: _Dialect) -> Any:

@@ -1,7 +1,7 @@
 """Find the header in a grid of cells, and gather the rows below it into columns."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -84,18 +84,27 @@ def read_grid(rows: Iterator[NumberedRow], name: str, *, ragged: bool = False) -
     return Grid([cells for _, cells in head[: at + 1]], columns, lines, tuple(notes))
 
 
-def regular_grid(header: list[str], cells: list[str], name: str) -> Grid | None:
-    """The grid with these cells, row after row, below its header; None if `read_grid` must look.
+def regular_grid(blocks: Iterable[tuple[int, list[str]]], name: str) -> Grid | None:
+    """A grid whose header is first, from blocks of a width and the cells of whole rows.
 
-    It must if a row may be blank or repeat the header.
+    None if `read_grid` must look: the widths differ, or a row may be blank or repeat the header.
     """
-    columns = [cells[i :: len(header)] for i in range(len(header))]
-    if not all(map(str.strip, columns[0])) or header[0] in columns[0]:
+    header: list[str] = []
+    columns: list[list[str]] = []
+    for width, cells in blocks:
+        if not header:
+            header, cells = cells[:width], cells[width:]
+            columns = [[] for _ in header]
+        firsts = cells[:: width or 1]
+        if not 0 < width == len(header) or not all(map(str.strip, firsts)) or header[0] in firsts:
+            return None
+        for index, column in enumerate(columns):
+            own = cells[index::width]
+            # A column of classes then holds a few strings, not one a row.
+            shared = {cell: cell for cell in own[:HEAD_ROWS]}
+            column += map(shared.get, own, own) if len(shared) <= HEAD_ROWS // 4 else own
+    if not header:
         return None
-    for column in columns:
-        # A column of classes then holds a few strings, not one a row.
-        if len(shared := {cell: cell for cell in column[:HEAD_ROWS]}) <= HEAD_ROWS // 4:
-            column[:] = map(shared.get, column, column)
     named = dict(zip(column_names(header, name), columns, strict=True))
     return Grid([header], named, range(2, len(columns[0]) + 2), ())
 

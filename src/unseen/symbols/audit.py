@@ -92,12 +92,13 @@ def audit(
     apart = len(rows) >= _ROWS_FOR_A_THREAD * len(rows.templates)
     with beside(count, apart=apart) as counts:
         fit = _fit(dataset, chosen, ridge, max_templates, notes)
-        margins, worst = None, None
-        if fit is not None:
-            with beside(fit.margins, apart=apart) as certified:
-                worst = _worst(dataset, fit, seed, notes)
-                margins = certified()
         diversity, collisions, leaks, leak_tests, symbols_only = counts()
+    margins, worst = None, None
+    if fit is not None:
+        with beside(fit.margins, apart=apart) as certified:
+            worst = _worst(dataset, fit, seed, notes)
+            margins = certified()
+        del fit  # its Gram matrix is large
     notes |= counted_notes
     findings = census_findings(rows, labels)
     model, overlap = None, None

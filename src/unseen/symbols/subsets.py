@@ -64,17 +64,18 @@ def shared_subsets(
     order = np.arange(len(rows))[worth_keeping(items, asks, offers)]
     order = order[sorting((rows * base + items)[order])[0]]
     rows, items, asks, offers = rows[order], items[order], asks[order], offers[order]
-    row_ends = np.cumsum(np.bincount(rows))[rows]
+    row_ends = np.cumsum(np.bincount(rows))
     places, parents, codes = np.arange(len(rows)), rows, items
     asking, offering, owners, entries = asks, offers, rows, order
     while len(places):
         subsets, count = rank(codes)
         yield Level(owners, subsets, count, parents, entries, asking, offering)
-        later = row_ends[places] - places - 1
+        later = row_ends[owners] - places - 1
         if later.sum() > budget:
             raise TooManySubsetsError
         parents = np.repeat(np.arange(len(places)), later)
         places = runs(places + 1, later)
+        del later
         codes = subsets[parents] * base + items[places]
         asking, offering = asking[parents] & asks[places], offering[parents] & offers[places]
         kept = worth_keeping(codes, asking, offering)

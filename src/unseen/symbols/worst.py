@@ -113,6 +113,7 @@ def _training_subsets(model: Model) -> list[_Subsets]:
         starts = offsets(np.bincount(cells.subsets))
         sums = cells.from_rows @ model.fit.coefficients
         orders.append(_Subsets(below, codes, starts, cells.placed, sums))
+        del cells, parents, last  # before the walk makes the next level
     return orders
 
 
