@@ -14,7 +14,8 @@ from threadpoolctl import threadpool_limits
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 _MOST_THREADS = 4
-_ARENA_MAX = -8  # glibc's number for that setting
+# By glibc's numbers: one heap; arrays of 12 MB or more beside it; up to 64 MB kept for reuse.
+_HEAP_SETTINGS = {-8: 1, -3: 12_000_000, -1: 64_000_000}
 
 
 def thread_count() -> int:
@@ -67,4 +68,5 @@ def share_one_heap() -> None:
     It changes the whole process, so it is for a command and not for the library.
     """
     if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "mallopt"):
-        library.mallopt(_ARENA_MAX, 1)
+        for setting, value in _HEAP_SETTINGS.items():
+            library.mallopt(setting, value)
