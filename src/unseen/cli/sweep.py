@@ -57,8 +57,12 @@ def sweep(
     seed
         Added to every seed of the grid.
     """
+    from unseen.io.writing import check_outputs
     from unseen.report.sweep_terminal import render_sweep
 
+    plot, page = Path(out or "", "plots.png"), Path(out or "", "report.html")
+    if out is not None:
+        check_outputs([plot, page], [Path(source)])
     with progress():
         result = unseen.sweep(
             source,
@@ -72,13 +76,9 @@ def sweep(
             seed=seed,
         )
         if out is not None and not dry_run:
-            plot, page = out / "plots.png", out / "report.html"
             unseen.write_plot(result, plot)
             unseen.write_report(result, page)
             result = replace(result, files={**result.files, "plots": str(plot), "page": str(page)})
     show(result, lambda: render_sweep(result), as_json=as_json)
     met = {"run": result.failed, "claim": any(claim.verdict != "held" for claim in result.claims)}
     return int(any(met[condition] for condition in fail_on or ()))
-
-
-COMMANDS = (sweep,)

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from unseen.errors import InputError
+from unseen.experiments.kinds import MEASURES
 from unseen.experiments.kinds.run import Value
 from unseen.experiments.statistics import STATISTICS
 from unseen.experiments.table import Row, Where, column, grouped, select
@@ -51,10 +52,23 @@ class Claim(Spec):
             raise InputError("it has no range. Give `above`, `below`, or both in that order.")
         if (self.statistic == "mean") != (self.against is None):
             raise InputError("`against` goes with every statistic but the mean. Add or remove it.")
+        if self.minus is not None and self.sides[0] == self.sides[1]:
+            raise InputError("`minus` changes nothing, so the difference is 0. Name what differs.")
         for side in self.sides:
             rows = select(planned, side.where)
-            for name in filter(None, (side.measure, side.against)):
-                column(rows, name)
+            column(rows, side.measure)
+            if side.against is None:
+                continue
+            values = column(rows, side.against)
+            if side.against in MEASURES:
+                continue
+            if len(set(values.tolist())) < 2 or np.isnan(values).any():
+                raise InputError(f"{side.against} needs two values or more. List them in the grid.")
+            if self.statistic != "rank" and values.min() <= 0:
+                raise InputError(
+                    f"a {self.statistic} takes the logarithm of {side.against}, which is 0 in some "
+                    "runs. Leave those out with `where`, or compare two means with `minus`."
+                )
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -106,6 +120,8 @@ def judge(claim: Claim, table: Sequence[Row]) -> ClaimResult:
         notes.append(f"The statistic does not exist for {counted(undefined, 'seed')}.")
     elif len(values) < 2:
         notes.append("An interval needs two seeds or more.")
+    elif not np.ptp(values):
+        notes.append("Every seed gave the same value, so the interval has no width.")
     measured = mean_interval(values) if len(values) and not undefined else None
     rule = claim.model_dump(exclude={"says", "source"})
     verdict = _verdict(measured, *claim.limits)

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BeforeValidator, Field
 
-from unseen.errors import LimitError
+from unseen.errors import InputError, LimitError
+from unseen.experiments.kinds import MEASURES
 from unseen.experiments.kinds.run import Run, Value
 from unseen.experiments.table import Row, Where, column, grouped, having, select
 from unseen.io.specs import Spec
@@ -61,6 +62,10 @@ def chart(plot: Plot, table: Sequence[Row]) -> Chart:
     rows = select(table, plot.where)
     for name in (*plot.lines, *plot.panels):
         having(rows, name)
+        if name in MEASURES:
+            raise InputError(f"{name} is a measure. Give `lines` and `panels` settings only.")
+    if plot.x not in MEASURES and np.isnan(column(rows, plot.x)).all():
+        raise InputError(f"no run sets {plot.x}. List its values in the grid.")
     lines, panels = (len(grouped(rows, names)) for names in (plot.lines, plot.panels))
     if lines * len(plot.y) > MAX_LINES or panels > MAX_PANELS:
         raise LimitError(

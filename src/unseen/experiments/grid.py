@@ -19,8 +19,7 @@ from unseen.experiments.kinds import KINDS
 from unseen.experiments.kinds.run import Run, Value
 from unseen.experiments.table import row_of
 from unseen.experiments.worker import Outcome
-from unseen.io.decoding import decode, read_bytes
-from unseen.io.specs import Spec, parse_toml, validate
+from unseen.io.specs import Spec, read_toml, validate
 
 FORMAT_VERSION = 1
 MAX_RUNS = 20_000
@@ -96,7 +95,7 @@ def _read(source: SweepSource) -> tuple[str, Path | None, Mapping[str, Any]]:
     if name not in PRESETS and not os.path.exists(name):  # noqa: PTH110 - Path raises if too long
         raise InputError(f"There is no sweep {name!r}. Use {', '.join(PRESETS)}, or a TOML file.")
     path = PRESETS.get(name, Path(name))
-    return name, path, parse_toml(decode(read_bytes(path), name)[0], name)
+    return name, path, read_toml(path)
 
 
 def _expand(grids: _Grids, name: str, folder: Path, shift: int) -> tuple[Run, ...]:

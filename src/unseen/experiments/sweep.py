@@ -17,7 +17,7 @@ from unseen.experiments.claims import ClaimResult, judge
 from unseen.experiments.cluster import connect
 from unseen.experiments.cost import Cost, estimate
 from unseen.experiments.curves import Chart, chart
-from unseen.experiments.grid import SweepSource, load_sweep
+from unseen.experiments.grid import Sweep, SweepSource, load_sweep
 from unseen.experiments.kinds.run import Run, Value
 from unseen.experiments.local import LocalProcesses
 from unseen.experiments.table import Row, row_of, table_bytes
@@ -114,8 +114,9 @@ def sweep(
     pending, cached = [run for run in plan.runs if run.key not in done], len(done)
 
     table: tuple[Row, ...] = ()
+    if out is not None:
+        check_outputs([folder / TABLE, *map(cache.entry_path, pending[:1])], plan.inputs)
     if not dry_run:
-        check_outputs([folder / TABLE], plan.inputs)
         with _open(workers, cluster, executor, device, len(pending)) as pool:
             _check_writable(folder)
             done |= _compute(pending, pool, cache, device, checkpoints)
@@ -142,11 +143,20 @@ def sweep(
         claims=claims,
         failures=failures,
         files={} if dry_run else {"table": str(folder / TABLE)},
-        notes={f"claims.{index}": claim.note for index, claim in enumerate(claims) if claim.note},
+        notes=_notes(plan, claims),
         table=table,
         charts=tuple(chart(plot, table) for plot in plan.plots if table),
         inputs=(*plan.inputs, folder / TABLE),
     )
+
+
+def _notes(plan: Sweep, claims: Sequence[ClaimResult]) -> dict[str, str]:
+    notes = {f"claims.{index}": claim.note for index, claim in enumerate(claims) if claim.note}
+    if any(None in values for values in plan.axes.values()):
+        notes["grid"] = "A null setting was not given, and follows from the others."
+    if claims:
+        notes["rule"] = "A null in a claim's rule is a key that the claim does not use."
+    return notes | {topic: note for run in plan.runs for topic, note in run.remarks.items()}
 
 
 @contextmanager

@@ -3,11 +3,13 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from unseen.errors import InputError
+from unseen.io.decoding import decode, read_bytes
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -24,6 +26,11 @@ def parse_toml(text: str, name: str) -> dict[str, Any]:
         return tomllib.loads(re.sub(r"\r\n?", "\n", text))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name} is not valid TOML: {error}. Mend that line.") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The document in the TOML file at `path`."""
+    return parse_toml(decode(read_bytes(path), str(path))[0], str(path))
 
 
 def validate(

@@ -1,6 +1,7 @@
 """Matplotlib figures as files that repeat exactly."""
 
 import io
+import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,8 @@ def band(
 def figure_bytes(figure: Figure, suffix: str) -> bytes:
     """A figure as the content of a .svg, .png or .pdf file."""
     output, suffix = io.BytesIO(), suffix.lower()
-    with rc_context({"svg.hashsalt": "unseen"}):
+    with rc_context({"svg.hashsalt": "unseen"}), warnings.catch_warnings():
+        # A script that the font lacks shows as boxes, and the page beside the plot has the text.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(output, format=suffix[1:], dpi=130, metadata=_METADATA[suffix])
     return output.getvalue()

@@ -32,4 +32,5 @@ def render_sweep(result: SweepResult) -> RenderableType:
     errors = Counter(failure.error for failure in result.failures).most_common(_SHOWN_ERRORS)
     lines = [("Failed", f"{counted(count, 'run')}: {error}") for error, count in errors]
     lines += [(role.capitalize(), path) for role, path in result.files.items()]
+    parts += note_lines(filter(None, [result.notes.get("model")]))
     return Group(*parts, labelled(lines))

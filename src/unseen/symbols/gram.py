@@ -69,7 +69,7 @@ def placed_subsets(
     rows: TemplatedRows, placements: Placements, *, unshared_too: bool = False
 ) -> Iterator[tuple[Level, Ints]]:
     """For each order, the subsets of symbols that rows share, and each occurrence's placement."""
-    slots, placed = rows.filler_slots.astype(np.int32), rows.template_ids
+    slots, placed = rows.filler_slots, rows.template_ids
     levels = shared_subsets(rows.filler_rows, rows.fillers, unshared_too=unshared_too)
     for order, level in enumerate(islice(levels, placements.order), start=1):
         placed = placements.extend(order, placed[level.parents], slots[level.entries])

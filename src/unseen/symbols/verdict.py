@@ -59,8 +59,8 @@ def judge(
         else "a frozen one-layer transformer"
     )
     scope = (
-        f"This verdict is about {fitted} fitted to these rows. A larger or fully trained model "
-        "may do better or worse."
+        f"This verdict is about {fitted} fitted to these rows. For trained transformers, its "
+        "margins were no clearer a guide than the number of rows, so a pass is no promise."
     )
     if len(failing):
         summary = (

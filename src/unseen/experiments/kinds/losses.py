@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from unseen.experiments.kinds.causal_run import CausalRun
 from unseen.experiments.kinds.run import Count, Measures, Work
-from unseen.io.decoding import decode, read_bytes
-from unseen.io.specs import parse_toml
+from unseen.io.specs import read_toml
 from unseen.sequences.losses import four_losses
 from unseen.sequences.processes.spec import BUILT_IN, load_process
 from unseen.sequences.sampling import sample_sequences
@@ -33,7 +32,7 @@ class LossesRun(CausalRun):
         if path is None:
             document = {"kind": self.process, **BUILT_IN[self.process]}
         else:
-            document = parse_toml(decode(read_bytes(path), str(path))[0], str(path))
+            document = read_toml(path)
         return self.model_copy(update={"document": document})
 
     def work(self) -> Work:

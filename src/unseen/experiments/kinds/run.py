@@ -51,7 +51,7 @@ class Run(Spec):
 
     @property
     def settings(self) -> dict[str, Value]:
-        """Every setting, with its default where the grid gave none."""
+        """Every setting, with its default. None stands for one that follows from the others."""
         return self.model_dump(exclude={"document"})
 
     @property
@@ -73,6 +73,11 @@ class Run(Spec):
     def measured(self) -> tuple[str, ...]:
         """The names of its measures."""
         return self.MEASURES
+
+    @property
+    def remarks(self) -> dict[str, str]:
+        """What a reader of its figures must know, by topic."""
+        return {}
 
     def source_file(self, folder: Path) -> Path | None:
         """The file that its document comes from, if any. A relative name starts at `folder`."""

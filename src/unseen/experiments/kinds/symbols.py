@@ -5,8 +5,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
+from unseen import settings
 from unseen.errors import InputError
-from unseen.experiments.kinds.run import Count, Measures, Positive, Weight, Work, layer_flop
+from unseen.experiments.kinds.run import Count, Measures, Positive, Weight, Work, digest, layer_flop
 from unseen.experiments.kinds.symbol_data import FRESH_ALPHABET, Part, SymbolData, row_length
 from unseen.experiments.kinds.task_run import SYMBOLS, VALIDATION_ROWS, TaskRun
 from unseen.symbols.tasks.task import load_task
@@ -14,6 +15,7 @@ from unseen.symbols.tasks.task import load_task
 if TYPE_CHECKING:
     from unseen.models.trainable.network import Network
 
+AUDIT_MEASURES = ("fresh_margin", "rho")
 _STEPS = 200  # if neither epochs nor steps is given
 _SHAPE = {"width", "depth", "heads", "head_width", "kq", "vo", "attn_mult"}
 
@@ -40,7 +42,7 @@ class SymbolRun(TaskRun):
 
     @property
     def measured(self) -> tuple[str, ...]:
-        return self.MEASURES + ("fresh_margin", "rho") * self.audit
+        return self.MEASURES + AUDIT_MEASURES * self.audit
 
     @property
     def epoch_count(self) -> int:
@@ -49,6 +51,22 @@ class SymbolRun(TaskRun):
             return self.epochs
         by_steps = math.ceil((self.steps or _STEPS) / math.ceil(self.rows / self.batch))
         return min(by_steps, self.epochs or by_steps)
+
+    @property
+    def key(self) -> str:
+        """The audit's defaults are settings too."""
+        defaults = [settings.BETA, settings.GAMMA, settings.RIDGE]
+        return digest([super().key, defaults])[: len(super().key)] if self.audit else super().key
+
+    @property
+    def remarks(self) -> dict[str, str]:
+        copies = any("{" in str(template["label"]) for template in self.document["templates"])
+        if not (copies and self.model == "transformer"):
+            return {}
+        return {
+            "model": f"{self.task} answers with a symbol, and an untied head cannot give one that "
+            'was never a label, so its test accuracy is 0. Set model = "tied".'
+        }
 
     def loaded(self, folder: Path) -> Self:
         if self.model == "gpt2" and (self.kq or self.vo or self.attn_mult != 1):

@@ -13,6 +13,7 @@ from unseen.experiments.kinds.run import Count, Run, Weight
 from unseen.experiments.kinds.symbol_data import SymbolData, draw_parts, populations
 from unseen.symbols.tasks.population import check_rows
 from unseen.symbols.tasks.spec import BUILT_IN, read_spec
+from unseen.symbols.tasks.task import load_task
 
 # Appendix K's N_val.
 VALIDATION_ROWS = 100
@@ -35,8 +36,11 @@ class TaskRun(Run):
         document = read_spec(self.source_file(folder) or self.task)[1].model_dump(
             mode="json", exclude_unset=True
         )
-        if self.skew and "law" in document:
-            raise InputError(f"{self.task} has a [law] of its own. Remove it, or leave out skew.")
+        own_laws = "slots" in document or any("substitutions" in t for t in document["templates"])
+        if self.skew and (own_laws or "law" in document):
+            raise InputError(f"{self.task} has laws of its own. Remove them, or leave out skew.")
+        if self.alphabet and _ignores_alphabet(json.dumps(document)):
+            raise InputError(f"{self.task} fixes its own symbols. Leave out alphabet.")
         check_rows("rows", self.rows)
         check_rows("test_rows", self.test_rows)
         if _class_count(json.dumps(document), self.rows, self.alphabet, self.skew) < 2:
@@ -48,6 +52,12 @@ class TaskRun(Run):
         for_data, rest = self.random("rows", "alphabet", "skew").spawn(2)
         laws = populations(self.document, self.rows, self.alphabet, self.skew)
         return draw_parts(*laws, (self.rows, VALIDATION_ROWS, self.test_rows), for_data), rest
+
+
+@lru_cache(maxsize=64)
+def _ignores_alphabet(document: str) -> bool:
+    drawn = (t for t in load_task(json.loads(document)).templates if not len(t.listed))
+    return all(slot.size or slot.kind == "explicit" for t in drawn for slot in t.slots)
 
 
 @lru_cache(maxsize=4096)

@@ -69,7 +69,8 @@ class CausalTransformer(Network):
         parts = pieces(
             len(contexts), 8 * span * (span * self.recipe["heads"] + self.recipe["width"])
         )
-        logits = [self(self.tensor(contexts[part]).long(), start).cpu() for part in parts]
+        with repeatable(0):
+            logits = [self(self.tensor(contexts[part]).long(), start).cpu() for part in parts]
         return torch.cat(logits).double().softmax(-1).numpy()
 
 

@@ -9,8 +9,7 @@ from typing import Annotated, Any, TypeAlias
 from pydantic import BeforeValidator, Field
 
 from unseen.errors import InputError, LimitError
-from unseen.io.decoding import decode, read_bytes
-from unseen.io.specs import Spec, parse_toml, validate
+from unseen.io.specs import Spec, read_toml, validate
 from unseen.sequences import processes
 from unseen.sequences.protocols import Process
 from unseen.settings import check_count
@@ -146,7 +145,7 @@ def load_process(source: ProcessSource, length: int) -> tuple[Process, str]:
                 f"{', '.join(BUILT_IN)}, or a TOML file."
             )
         name = str(path)
-        return _build(parse_toml(decode(read_bytes(path), name)[0], name), name, length), name
+        return _build(read_toml(path), name, length), name
     name = type(source).__name__
     if not isinstance(source, Process):
         raise InputError(

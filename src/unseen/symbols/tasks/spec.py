@@ -8,8 +8,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import BeforeValidator, Field
 
 from unseen.errors import InputError
-from unseen.io.decoding import decode, read_bytes
-from unseen.io.specs import Spec, parse_toml, validate
+from unseen.io.specs import Spec, read_toml, validate
 
 FORMAT_VERSION = 1
 MAX_SYMBOL = 10**15
@@ -76,7 +75,7 @@ def read_spec(source: TaskSource) -> tuple[str, TaskSpec]:
     elif (name := str(source)) in BUILT_IN:
         document = {"templates": [{"text": t, "label": y} for t, y in BUILT_IN[name].items()]}
     elif os.path.exists(name):  # noqa: PTH110 - Path.exists raises on a name that is too long
-        document = parse_toml(decode(read_bytes(Path(name)), name)[0], name)
+        document = read_toml(Path(name))
     else:
         raise InputError(f"There is no task {name!r}. Use {', '.join(BUILT_IN)}, or a TOML file.")
     advice = "A task file has [[templates]] tables with `text` and `label`; see docs/tasks.md."
