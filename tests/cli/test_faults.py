@@ -76,7 +76,9 @@ def test_no_output_replaces_the_data(run, name):
     assert (status, "is an input" in err, Path("data.csv").read_bytes()) == (2, True, before)
 
 
-def test_ctrl_c_between_two_files_still_moves_both(run, out, monkeypatch):
+def test_ctrl_c_between_two_files_still_moves_both(run, out, monkeypatch, request):
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     move = Path.replace
 
     def interrupted(draft, target):
@@ -129,7 +131,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def interrupt(record):
     if threading.current_thread() is not threading.main_thread():
         os.kill(os.getpid(), signal.SIGINT)
-logging.getLogger("unseen.symbols.leaks").addFilter(interrupt)
+logging.getLogger("unseen.symbols.auditing.leaks").addFilter(interrupt)
 """
 
 
