@@ -9,7 +9,7 @@ import argparse
 import numpy as np
 
 from unseen.sequences import MarkovChain, TableLearner
-from unseen.sequences.trial import LOSSES, Design, Trial
+from unseen.sequences.risks.trial import LOSSES, Design, Trial
 
 # Each case is a chain, N and T.
 COVERAGE_CASES = {

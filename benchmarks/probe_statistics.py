@@ -8,7 +8,6 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import probe_cases as cases
-
 from samples import frame
 
 TEMPLATE_COUNTS = (2, 8, 32, 200)

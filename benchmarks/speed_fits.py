@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 
 import unseen
 from unseen.settings import RIDGE
+from unseen.symbols.fitting.token_classifier import token_rows
 from unseen.symbols.kernels.expansion import expand
-from unseen.symbols.token_classifier import token_rows
 
 AGREEMENT = 1e-3  # on the training rows' scores
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unseen import InputError, TransformerKernel, theory
-from unseen.symbols.logistic import fit_logistic
+from unseen.symbols.fitting.logistic import fit_logistic
 from unseen.symbols.tasks.a_priori import a_priori_margins
 from unseen.symbols.tasks.budgets import ROUTES
 from unseen.symbols.tasks.certificates import sample_certificates

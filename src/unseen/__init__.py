@@ -15,19 +15,19 @@ if TYPE_CHECKING:
     from unseen.evaluation.score import ScoreResult, score
     from unseen.experiments.sweep import SweepResult, sweep
     from unseen.report.saving import write_plot, write_report
-    from unseen.sequences.bound import bound
-    from unseen.sequences.process import ProcessResult, process
-    from unseen.sequences.results import BoundResult
-    from unseen.symbols.audit import audit
-    from unseen.symbols.classifier import FreshSymbolClassifier
+    from unseen.sequences.regularity.process import ProcessResult, process
+    from unseen.sequences.risks.bound import bound
+    from unseen.sequences.risks.results import BoundResult
+    from unseen.symbols.auditing.audit import audit
+    from unseen.symbols.auditing.results import AuditResult
+    from unseen.symbols.fitting.classifier import FreshSymbolClassifier
+    from unseen.symbols.fitting.token_classifier import TokenClassifier, fit_tokens
     from unseen.symbols.kernels import EqualityKernel, FiniteTransformer, Kernel, TransformerKernel
     from unseen.symbols.repair.rename import RenameResult, rename
     from unseen.symbols.repair.split import SplitResult, split
-    from unseen.symbols.results import AuditResult
     from unseen.symbols.tasks.certify import CertifyResult, certify
     from unseen.symbols.tasks.plan import PlanResult, plan
     from unseen.symbols.tasks.sample import SampleResult, sample
-    from unseen.symbols.token_classifier import TokenClassifier, fit_tokens
 
 __all__ = [
     "AuditResult",
@@ -77,19 +77,19 @@ _MODULES = {
     "evaluation.probe": ["ProbeResult", "probe"],
     "evaluation.score": ["ScoreResult", "score"],
     "experiments.sweep": ["SweepResult", "sweep"],
-    "sequences.bound": ["bound"],
-    "sequences.results": ["BoundResult"],
-    "sequences.process": ["ProcessResult", "process"],
+    "sequences.risks.bound": ["bound"],
+    "sequences.risks.results": ["BoundResult"],
+    "sequences.regularity.process": ["ProcessResult", "process"],
     "report.saving": ["write_plot", "write_report"],
-    "symbols.audit": ["audit"],
-    "symbols.classifier": ["FreshSymbolClassifier"],
+    "symbols.auditing.audit": ["audit"],
+    "symbols.fitting.classifier": ["FreshSymbolClassifier"],
     "symbols.kernels": ["EqualityKernel", "FiniteTransformer", "Kernel", "TransformerKernel"],
     "symbols.repair.rename": ["RenameResult", "rename"],
     "symbols.repair.split": ["SplitResult", "split"],
-    "symbols.results": ["AuditResult"],
+    "symbols.auditing.results": ["AuditResult"],
     "symbols.tasks.certify": ["CertifyResult", "certify"],
     "symbols.tasks.plan": ["PlanResult", "plan"],
     "symbols.tasks.sample": ["SampleResult", "sample"],
-    "symbols.token_classifier": ["TokenClassifier", "fit_tokens"],
+    "symbols.fitting.token_classifier": ["TokenClassifier", "fit_tokens"],
 }
 __getattr__, __dir__ = exports(__name__, _MODULES)

@@ -4,6 +4,14 @@ docs/paper.md lists those of Guan and Bradic by number, and docs/sequence-paper.
 and Flammarion.
 """
 
+from unseen.sequences.bounds.entropy import (
+    Layer,
+    attention_entropy,
+    attention_layer,
+    lipschitz_entropy,
+    stack_entropy,
+    table_entropy,
+)
 from unseen.sequences.bounds.paper import (
     Memory,
     Setting,
@@ -17,14 +25,6 @@ from unseen.sequences.bounds.paper import (
     within_fast,
     within_slow,
 )
-from unseen.sequences.entropy import (
-    Layer,
-    attention_entropy,
-    attention_layer,
-    lipschitz_entropy,
-    stack_entropy,
-    table_entropy,
-)
 from unseen.stats.tails import kl_upper
 from unseen.symbols.certificates.perturbation import (
     Perturbation,
@@ -33,7 +33,7 @@ from unseen.symbols.certificates.perturbation import (
     dual_objective,
     dual_solution,
 )
-from unseen.symbols.ideal import (
+from unseen.symbols.fitting.ideal import (
     IdealSolution,
     margin_gains,
     representation_bound,
@@ -41,7 +41,7 @@ from unseen.symbols.ideal import (
     separating_norm,
     solve_ideal,
 )
-from unseen.symbols.kernel_matrix import kernel_matrix
+from unseen.symbols.fitting.kernel_matrix import kernel_matrix
 from unseen.symbols.tasks.certify import certify_rows
 
 __all__ = [

@@ -13,7 +13,7 @@ import pytest
 
 import unseen
 from unseen.io.reading import read_table
-from unseen.symbols import watchdog
+from unseen.symbols.rows import watchdog
 
 from samples import SYMBOLS, frame, write_csv
 

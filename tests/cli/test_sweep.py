@@ -4,11 +4,12 @@ import subprocess
 import sys
 
 import pytest
-from sweeps import sweep_here
 
 import unseen.extras
 from unseen.experiments.grid import PRESETS
 from unseen.experiments.kinds import KINDS
+
+from sweeps import sweep_here
 
 UNDECIDED = """
 title = "[bold]mine[/bold]"

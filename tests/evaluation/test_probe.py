@@ -7,7 +7,7 @@ import pytest
 
 import unseen
 from unseen.errors import InputError, LimitError
-from unseen.symbols.rules import Kind, SymbolRule
+from unseen.symbols.rows.rules import Kind, SymbolRule
 
 import probe_cases as cases
 from samples import PUBLIC_DATA, frame, needs_public_data

@@ -10,7 +10,7 @@ from unseen.sequences.automata import shift_successors
 from unseen.sequences.bounds import evidence, visits
 from unseen.sequences.bounds.box import Box, mean_limits, transition_box
 from unseen.sequences.bounds.worst_case import ConfidenceSet
-from unseen.sequences.trial import LOSSES, Design, Trial
+from unseen.sequences.risks.trial import LOSSES, Design, Trial
 
 from sequence_cases import SMALL, STICKY, every_sequence, random_chain
 

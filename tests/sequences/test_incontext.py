@@ -10,7 +10,7 @@ from unseen.sequences import (
     finite_predictor,
     place,
 )
-from unseen.sequences.curves import task_curve
+from unseen.sequences.risks.curves import task_curve
 
 from sequence_cases import SMALL, every_sequence, total_losses
 

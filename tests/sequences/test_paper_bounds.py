@@ -13,7 +13,7 @@ from unseen.sequences.divergences import divergence, logit_size
 from unseen.sequences.regularity.enumeration import Enumeration
 from unseen.sequences.regularity.rephrasability import rephrasing_costs
 from unseen.sequences.regularity.stability import table_stability
-from unseen.sequences.trial import LOSSES, Design, Trial
+from unseen.sequences.risks.trial import LOSSES, Design, Trial
 
 from sequence_cases import SMALL, every_sequence, random_chain, total_losses
 

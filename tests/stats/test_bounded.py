@@ -2,10 +2,11 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
-from probe_cases import TEMPLATE_RATES, coverage
 from scipy.stats import binomtest
 
 from unseen.stats.bounded import grouped_share
+
+from probe_cases import TEMPLATE_RATES, coverage
 
 
 @pytest.mark.parametrize(("hits", "groups"), [(0, 1), (1, 1), (0, 32), (3, 10), (7, 7), (40, 900)])

@@ -4,7 +4,7 @@ import pytest
 
 import unseen
 from unseen.symbols.discovery import discover
-from unseen.symbols.template_rule import apply_rule
+from unseen.symbols.rows.template_rule import apply_rule
 
 from generators import PEOPLE, STYLES, generate, made_up
 from samples import PUBLIC_DATA, QUICK_KERNEL, frame, needs_public_data

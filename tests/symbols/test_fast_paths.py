@@ -14,18 +14,19 @@ import unseen
 from unseen import arrays, parallel
 from unseen.io import delimited
 from unseen.stats.fisher import hypergeometric_tail
-from unseen.symbols import cutting, logistic, watchdog
 from unseen.symbols.discovery.classes import NumberedSample, Places
 from unseen.symbols.discovery.units import Cutter, sentences
-from unseen.symbols.gram import LinearGram
+from unseen.symbols.fitting import logistic
+from unseen.symbols.fitting.gram import LinearGram
+from unseen.symbols.fitting.model import DenseKernel, TrainingSet, fit_linear
+from unseen.symbols.fitting.token_classifier import token_rows
 from unseen.symbols.kernels import attention_tables, design
 from unseen.symbols.kernels.placements import Placements
-from unseen.symbols.labels import Labels
-from unseen.symbols.linear_regex import linear_pattern
-from unseen.symbols.model import DenseKernel, TrainingSet, fit_linear
-from unseen.symbols.rules import Kind, SymbolRule
-from unseen.symbols.template_rule import apply_rule_in_bulk, apply_rule_plainly
-from unseen.symbols.token_classifier import token_rows
+from unseen.symbols.rows import cutting, watchdog
+from unseen.symbols.rows.labels import Labels
+from unseen.symbols.rows.linear_regex import linear_pattern
+from unseen.symbols.rows.rules import Kind, SymbolRule
+from unseen.symbols.rows.template_rule import apply_rule_in_bulk, apply_rule_plainly
 
 from generators import STYLES, generate
 from samples import write_csv

@@ -12,7 +12,6 @@ from unseen.io.reading import Data, read_table
 from unseen.io.writing import check_outputs, write_files
 from unseen.models.answering.opening import Method, Model, Running, open_model, open_ruler
 from unseen.models.loading import model_files
-from unseen.symbols.dataset import Dataset, Symbols, given_rule
 from unseen.symbols.probing.answers import AnswerReader
 from unseen.symbols.probing.asking import ask, classifier_map, classifier_notes
 from unseen.symbols.probing.exchange import (
@@ -28,6 +27,7 @@ from unseen.symbols.probing.protocol import CHARACTERS
 from unseen.symbols.probing.results import ProbeResult
 from unseen.symbols.probing.variants import Design, design_probe
 from unseen.symbols.repair.source import Pool, load_for_repair, read_pool
+from unseen.symbols.rows.dataset import Dataset, Symbols, given_rule
 
 __all__ = ["ProbeResult", "probe"]
 

@@ -2,7 +2,7 @@
 
 from unseen.report import audit_phrases, drawing
 from unseen.report.pages import fill
-from unseen.symbols.results import AuditResult
+from unseen.symbols.auditing.results import AuditResult
 
 _SHOWN_TEMPLATES, _OPEN_TEMPLATES, _SHOWN_LEAKS, _SHOWN_EXAMPLES = 500, 12, 25, 5
 

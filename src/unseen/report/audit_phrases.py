@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from unseen.report.formats import certificate, lower_bound, margin, plain, share
 from unseen.stats.rounding import round_down
+from unseen.symbols.auditing.results import AuditResult, TemplateResult
 from unseen.symbols.discovery import Discovery, WordClass
-from unseen.symbols.results import AuditResult, TemplateResult
 from unseen.words import counted
 
 LEGEND = (

@@ -9,7 +9,7 @@ from rich.text import Text
 from unseen.report import audit_phrases as phrases
 from unseen.report.formats import p_value, plain
 from unseen.report.terminal import figure_table, labelled, note_lines
-from unseen.symbols.results import AuditResult, Finding
+from unseen.symbols.auditing.results import AuditResult, Finding
 from unseen.words import counted
 
 _STATUS_STYLES = {"holds": "bold green", "fails": "bold red", "not_assessed": "bold yellow"}

@@ -13,9 +13,9 @@ from unseen.errors import InputError
 from unseen.report.bound_terminal import LOSS_NAMES
 from unseen.report.figures import BLUE, BROWN, GREEN, band
 from unseen.report.formats import plain
-from unseen.sequences.curves import RiskPoint, TaskPoint
-from unseen.sequences.results import BoundResult
-from unseen.sequences.trial import LOSSES
+from unseen.sequences.risks.curves import RiskPoint, TaskPoint
+from unseen.sequences.risks.results import BoundResult
+from unseen.sequences.risks.trial import LOSSES
 
 
 def draw(result: BoundResult) -> Figure:

@@ -8,8 +8,8 @@ from rich.text import Text
 
 from unseen.report.formats import bound, plain
 from unseen.report.terminal import figure_table, labelled, note_lines
-from unseen.sequences.results import BoundResult, Risk
-from unseen.sequences.task_wise import InContext
+from unseen.sequences.risks.results import BoundResult, Risk
+from unseen.sequences.risks.task_wise import InContext
 from unseen.stats.intervals import Estimate
 from unseen.words import counted
 

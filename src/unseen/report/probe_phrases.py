@@ -6,7 +6,7 @@ from unseen.report.audit_phrases import Line, discovery_lines
 from unseen.report.formats import p_value, plain, share
 from unseen.stats.intervals import Estimate
 from unseen.stats.rounding import round_down
-from unseen.symbols.leaks import LEVEL
+from unseen.symbols.auditing.leaks import LEVEL
 from unseen.symbols.probing.results import Driver, LengthEffect, ProbeResult
 from unseen.words import counted
 

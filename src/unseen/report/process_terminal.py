@@ -7,7 +7,7 @@ from rich.text import Text
 
 from unseen.report.formats import bound, plain
 from unseen.report.terminal import figure_table, labelled, note_lines
-from unseen.sequences.process import ProcessResult
+from unseen.sequences.regularity.process import ProcessResult
 from unseen.words import counted
 
 _LAGS = (1, 2, 3, 5, 10, 30, 100, 1000)

@@ -1,5 +1,4 @@
 import polars
-import probe_cases as cases
 import pytest
 import torch
 
@@ -10,6 +9,7 @@ from unseen.models.answering.pretrained import Classifier, Writer
 from unseen.models.loading import load_pretrained
 from unseen.symbols.probing.protocol import Question
 
+import probe_cases as cases
 import tiny_models
 from samples import frame
 

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq, minimize
 
 from unseen import TransformerKernel
+from unseen.symbols.auditing.margins import fit_templates
 from unseen.symbols.certificates import level_set as module
 from unseen.symbols.certificates.level_set import LevelSet, certified_margins, level_set
-from unseen.symbols.losses import Loss
-from unseen.symbols.margins import fit_templates
-from unseen.symbols.model import TrainingSet, fit_linear
+from unseen.symbols.fitting.losses import Loss
+from unseen.symbols.fitting.model import TrainingSet, fit_linear
 
 from samples import (
     HITTING_SYMBOLS,

@@ -7,7 +7,7 @@ from scipy.stats import qmc
 from unseen import EqualityKernel, FiniteTransformer, InputError, TransformerKernel
 from unseen.symbols.kernels.activations import ACTIVATIONS
 from unseen.symbols.kernels.expansion import expand
-from unseen.symbols.templates import refine
+from unseen.symbols.rows.templates import refine
 from unseen.theory import kernel_matrix
 
 from samples import HITTING_SYMBOLS, QUICK_KERNEL, messy, seeds, templated

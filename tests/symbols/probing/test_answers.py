@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unseen.errors import InputError
-from unseen.symbols.labels import Labels
 from unseen.symbols.probing.answers import AnswerReader
 from unseen.symbols.probing.variants import Variant
+from unseen.symbols.rows.labels import Labels
 
 
 def reader(*classes, **options):

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 import unseen
 from unseen import InputError
 from unseen.io.reading import read_table
-from unseen.symbols.dataset import given_rule, load_dataset
-from unseen.symbols.example import example_table
-from unseen.symbols.rules import Kind, SymbolRule
-from unseen.symbols.tokens import canonical
-from unseen.symbols.wordlists import known_kinds
+from unseen.symbols.auditing.example import example_table
+from unseen.symbols.rows.dataset import given_rule, load_dataset
+from unseen.symbols.rows.rules import Kind, SymbolRule
+from unseen.symbols.rows.tokens import canonical
+from unseen.symbols.rows.wordlists import known_kinds
 
 from generators import STYLES, generate
 from samples import frame, write_csv

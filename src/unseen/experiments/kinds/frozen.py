@@ -11,11 +11,11 @@ from unseen.errors import LimitError
 from unseen.experiments.kinds.run import Count, Measures, Positive, Weight, Work
 from unseen.experiments.kinds.symbol_data import PADDING, row_length
 from unseen.experiments.kinds.task_run import SYMBOLS, TaskRun
-from unseen.symbols.dense import MAX_UNKNOWNS
-from unseen.symbols.kernel_matrix import kernel_matrix
+from unseen.symbols.fitting.dense import MAX_UNKNOWNS
+from unseen.symbols.fitting.kernel_matrix import kernel_matrix
+from unseen.symbols.fitting.logistic import fit_dense
+from unseen.symbols.fitting.losses import Loss
 from unseen.symbols.kernels.choice import choose_kernel
-from unseen.symbols.logistic import fit_dense
-from unseen.symbols.losses import Loss
 from unseen.symbols.tasks.task import load_task
 
 if TYPE_CHECKING:

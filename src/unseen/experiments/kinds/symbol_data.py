@@ -9,9 +9,9 @@ import numpy as np
 
 from unseen.arrays import Ints
 from unseen.symbols.kernels.protocol import Tokens
+from unseen.symbols.rows.templates import fill
 from unseen.symbols.tasks.population import Population, populate
 from unseen.symbols.tasks.task import Task, load_task, spell
-from unseen.symbols.templates import fill
 
 PADDING = "<padding>"
 FRESH_ALPHABET = 100  # S_val and S_test

@@ -131,7 +131,7 @@ def _audit(train: Part) -> Measures:
     """What `unseen audit` says of the rows at its defaults: the least fresh margin, and ρ."""
     import polars
 
-    from unseen.symbols.audit import audit
+    from unseen.symbols.auditing.audit import audit
 
     frame = polars.DataFrame({"text": train.texts, "label": train.labels})
     result = audit(frame, text="text", label="label", symbols=SYMBOLS)

@@ -10,7 +10,7 @@ import torch
 from unseen.models.answering.batches import Tokens, checked, in_batches, tensor
 from unseen.models.loading import Pretrained
 from unseen.symbols.probing.protocol import Question
-from unseen.symbols.tokens import is_unspaced
+from unseen.symbols.rows.tokens import is_unspaced
 
 
 class _Pass(NamedTuple):

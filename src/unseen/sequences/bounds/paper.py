@@ -11,7 +11,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import entr
 
 from unseen.errors import InputError
-from unseen.sequences.entropy import Entropy
+from unseen.sequences.bounds.entropy import Entropy
 from unseen.settings import DELTA, check_count, check_number, check_share
 
 _LIPSCHITZ = math.sqrt(2)  # of every loss, in the logits (Remark E.6)

@@ -10,7 +10,7 @@ import numpy as np
 from unseen.arrays import Ints, pieces
 from unseen.sequences.automata import ContextTable
 from unseen.sequences.bounds import paper
-from unseen.sequences.entropy import table_entropy
+from unseen.sequences.bounds.entropy import table_entropy
 from unseen.sequences.learners import FittedTable, TableLearner, likeliest_laws
 from unseen.sequences.losses import training_losses
 from unseen.sequences.processes import MarkovChain

@@ -16,9 +16,9 @@ import numpy as np
 from scipy import linalg, special
 
 from unseen.arrays import Bools, Floats, Ints, dense_tally, pieces, rank, sorted_tally
-from unseen.symbols.gram import ExplicitGram, LinearGram
-from unseen.symbols.logistic import fit_logistic, objective
-from unseen.symbols.losses import Loss
+from unseen.symbols.fitting.gram import ExplicitGram, LinearGram
+from unseen.symbols.fitting.logistic import fit_logistic, objective
+from unseen.symbols.fitting.losses import Loss
 
 _log = logging.getLogger(__name__)
 _PARTS = 8

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import linalg, special
 
 from unseen.arrays import Floats, Ints
-from unseen.symbols.ideal import solve_ideal
-from unseen.symbols.logistic import fit_dense
+from unseen.symbols.fitting.ideal import solve_ideal
+from unseen.symbols.fitting.logistic import fit_dense
 
 
 def dual_objective(gram: Floats, signs: Floats, ridge: float, dual: Floats) -> float:

@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from unseen.symbols.discovery.classes import Places, has_digit
 from unseen.symbols.discovery.units import Cutter, Sentence
-from unseen.symbols.wordlists import commonest_kind, grammar, known_kind
+from unseen.symbols.rows.wordlists import commonest_kind, grammar, known_kind
 
 _LARGE_CLASS = 8
 _PAIR_USES = 3  # with fewer rows a pair, free words could keep to pairs by chance

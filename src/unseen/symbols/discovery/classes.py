@@ -16,7 +16,7 @@ import numpy as np
 
 from unseen.arrays import first_places, rank, rank_runs
 from unseen.symbols.discovery.units import Cutter, Sentence
-from unseen.symbols.wordlists import plurals
+from unseen.symbols.rows.wordlists import plurals
 
 Place = tuple[str, ...]
 Member = TypeVar("Member", int, str)

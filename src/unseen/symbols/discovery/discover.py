@@ -12,8 +12,8 @@ from unseen.symbols.discovery.sampling import sample_rows
 from unseen.symbols.discovery.selection import select
 from unseen.symbols.discovery.strays import find_strays
 from unseen.symbols.discovery.units import Cutter, Sentence, sentences
-from unseen.symbols.labels import class_key
-from unseen.symbols.tokens import canonical
+from unseen.symbols.rows.labels import class_key
+from unseen.symbols.rows.tokens import canonical
 
 _log = logging.getLogger(__name__)
 _ROUNDS = 2

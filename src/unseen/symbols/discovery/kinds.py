@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from unseen.symbols.discovery.candidates import Candidate
 from unseen.symbols.discovery.classes import has_digit, shape, singulars
 from unseen.symbols.discovery.units import joined, parts
-from unseen.symbols.rules import Kind
-from unseen.symbols.wordlists import commonest_kind
+from unseen.symbols.rows.rules import Kind
+from unseen.symbols.rows.wordlists import commonest_kind
 
 _MOST_SHAPES = 3
 _FEWEST_FOR_A_PATTERN = 5

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from unseen.io.results import PYTHON_ONLY
-from unseen.symbols.rules import SymbolRule
+from unseen.symbols.rows.rules import SymbolRule
 
 
 @dataclass(frozen=True)

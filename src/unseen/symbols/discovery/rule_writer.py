@@ -11,7 +11,7 @@ from unseen.symbols.discovery.classes import Place, Places, has_digit, shape
 from unseen.symbols.discovery.kinds import kind_name, listed_kind, pattern_kind, shapes_of
 from unseen.symbols.discovery.results import Discovery, WordClass
 from unseen.symbols.discovery.units import PIECE, Cutter, Sentence, sentences
-from unseen.symbols.rules import SymbolRule
+from unseen.symbols.rows.rules import SymbolRule
 
 _log = logging.getLogger(__name__)
 _SHOWN = 8

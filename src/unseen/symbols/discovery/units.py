@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import compress, count, pairwise
 
-from unseen.symbols.tokens import WORD_CHARACTER, is_unspaced
-from unseen.symbols.wordlists import grammar, known_kind
+from unseen.symbols.rows.tokens import WORD_CHARACTER, is_unspaced
+from unseen.symbols.rows.wordlists import grammar, known_kind
 
 Sentence = tuple[str, ...]
 

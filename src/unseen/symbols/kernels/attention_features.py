@@ -19,7 +19,7 @@ from unseen.symbols.kernels.symbol_integrals import (
     STEP,
     SymbolIntegrals,
 )
-from unseen.symbols.templates import Template, slot_count
+from unseen.symbols.rows.templates import Template, slot_count
 
 CLS = -1
 

@@ -11,7 +11,7 @@ from unseen.symbols.kernels.attention_features import TemplateAttention, coordin
 from unseen.symbols.kernels.design import Design
 from unseen.symbols.kernels.placements import Placements
 from unseen.symbols.kernels.symbol_integrals import symbol_integrals
-from unseen.symbols.templates import slot_count
+from unseen.symbols.rows.templates import slot_count
 
 if TYPE_CHECKING:
     from unseen.symbols.kernels.attention_tables import Attention

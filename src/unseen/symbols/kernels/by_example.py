@@ -9,7 +9,7 @@ from unseen.arrays import Floats, pieces
 from unseen.errors import InputError
 from unseen.symbols.kernels.placements import Placements
 from unseen.symbols.kernels.protocol import Kernel, Tokens
-from unseen.symbols.templates import TemplatedRows, fill, slot_count
+from unseen.symbols.rows.templates import TemplatedRows, fill, slot_count
 
 _CHECKED_ROWS = 24
 

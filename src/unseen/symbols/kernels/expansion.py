@@ -17,7 +17,7 @@ from unseen.symbols.kernels.by_example import ExampleTables, check_invariance
 from unseen.symbols.kernels.placements import Placements, mobius_inversion, placement_count
 from unseen.symbols.kernels.protocol import Kernel, Tabulator, TemplateKernel
 from unseen.symbols.kernels.transformer import TransformerKernel
-from unseen.symbols.templates import Template, TemplatedRows, slot_count
+from unseen.symbols.rows.templates import Template, TemplatedRows, slot_count
 
 _log = logging.getLogger(__name__)
 MAX_SLOTS = 12_000  # over all templates: the side of the table of order 1

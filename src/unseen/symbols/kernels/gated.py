@@ -19,7 +19,7 @@ from unseen.symbols.kernels.attention_features import CLS
 from unseen.symbols.kernels.design import Design
 from unseen.symbols.kernels.placements import Placements
 from unseen.symbols.kernels.transformer import TransformerKernel
-from unseen.symbols.templates import Template, slot_count
+from unseen.symbols.rows.templates import Template, slot_count
 
 # In a template, the tokens after this mark are weighted. The mark itself is no token.
 GATE = "<abstraction>"

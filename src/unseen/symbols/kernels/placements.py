@@ -9,7 +9,7 @@ from math import perm
 import numpy as np
 
 from unseen.arrays import Floats, Ints, pieces
-from unseen.symbols.templates import Template, slot_count
+from unseen.symbols.rows.templates import Template, slot_count
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from unseen.arrays import Floats
 from unseen.symbols.kernels.placements import Placements
-from unseen.symbols.templates import Template
+from unseen.symbols.rows.templates import Template
 
 Tokens = tuple[str, ...]
 

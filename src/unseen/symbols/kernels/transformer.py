@@ -15,7 +15,7 @@ from unseen.symbols.kernels.attention_features import coordinates
 from unseen.symbols.kernels.attention_tables import Attention
 from unseen.symbols.kernels.placements import Placements, sum_over_parts
 from unseen.symbols.kernels.symbol_integrals import log_u_grid
-from unseen.symbols.templates import Template, slot_count
+from unseen.symbols.rows.templates import Template, slot_count
 
 MAX_SHARPNESS = 30.0
 # Basis functions for each symbol, by order, from fine to plain. Higher orders have one.

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from unseen.errors import InputError
-from unseen.symbols.labels import Labels, class_key
 from unseen.symbols.probing.lexicon import Lexicon, Meaning, Words, any_case, words_of
 from unseen.symbols.probing.variants import Variant
-from unseen.symbols.tokens import canonical
+from unseen.symbols.rows.labels import Labels, class_key
+from unseen.symbols.rows.tokens import canonical
 
 # Among the answers, this stands for the symbols of the row.
 ROW_SYMBOLS = "{symbols}"

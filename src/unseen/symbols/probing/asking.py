@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from unseen.errors import InputError, LimitError
-from unseen.symbols.labels import class_key
 from unseen.symbols.probing.answers import ROW_SYMBOLS, AnswerReader
 from unseen.symbols.probing.protocol import Answerer, Question
 from unseen.symbols.probing.variants import Variant
+from unseen.symbols.rows.labels import class_key
 
 MAX_CHOICES = 100
 

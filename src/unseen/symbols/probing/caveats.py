@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from unseen.symbols.auditing.verdict import mixed_templates
 from unseen.symbols.probing.outcomes import Outcomes
 from unseen.symbols.probing.results import ProbeResult
-from unseen.symbols.verdict import mixed_templates
 
 Note = tuple[str, str]
 _SHOWN_CHARACTERS = 80

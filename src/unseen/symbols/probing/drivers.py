@@ -10,11 +10,11 @@ import numpy as np
 from unseen.arrays import Bools, Ints
 from unseen.stats.corrections import holm
 from unseen.stats.stratified import StratifiedTest
-from unseen.symbols.fresh_names import Look
-from unseen.symbols.leaks import LEVEL
+from unseen.symbols.auditing.leaks import LEVEL
 from unseen.symbols.probing.outcomes import Outcomes
 from unseen.symbols.probing.protocol import Ruler
 from unseen.symbols.probing.results import Driver
+from unseen.symbols.repair.fresh_names import Look
 
 _SUSPECTS, _EXAMPLES = 3, 2
 _FAMILIES = 2  # originals and replacements each get half of the level

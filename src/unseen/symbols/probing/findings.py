@@ -11,14 +11,14 @@ from unseen.arrays import Ints
 from unseen.stats.bounded import grouped_share
 from unseen.stats.intervals import Estimate
 from unseen.stats.stratified import StratifiedTest
-from unseen.symbols.leaks import LEVEL
+from unseen.symbols.auditing.leaks import LEVEL
 from unseen.symbols.probing.caveats import caveats
 from unseen.symbols.probing.drivers import find_drivers
 from unseen.symbols.probing.outcomes import Outcomes
 from unseen.symbols.probing.protocol import Ruler
 from unseen.symbols.probing.results import LengthEffect, ProbeResult, Repeats, TemplateFlips
 from unseen.symbols.probing.variants import Design
-from unseen.symbols.templates import pattern
+from unseen.symbols.rows.templates import pattern
 
 _log = logging.getLogger(__name__)
 _EXAMPLES, _COMMONEST_ANSWERS = 10, 10

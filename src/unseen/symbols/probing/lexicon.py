@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from unseen.symbols.labels import class_key
-from unseen.symbols.tokens import TOKEN, canonical
+from unseen.symbols.rows.labels import class_key
+from unseen.symbols.rows.tokens import TOKEN, canonical
 
 _WORD = re.compile(rf"(?<!\w)-?\d+(?:[.,]\d+)*(?!\w)|{TOKEN.pattern}")
 _MARKS = frozenset(".,!?;:\"'`*()[]{}«»„…¿¡。，、！？；：「」")

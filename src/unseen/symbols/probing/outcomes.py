@@ -8,11 +8,11 @@ import numpy as np
 from unseen.arrays import Bools, Ints
 from unseen.stats.bounded import grouped_share
 from unseen.stats.intervals import Estimate
-from unseen.symbols.dataset import Dataset
 from unseen.symbols.probing.answers import AnswerReader
 from unseen.symbols.probing.results import Flip
 from unseen.symbols.probing.variants import Role, Variant
-from unseen.symbols.watchdog import watchdog
+from unseen.symbols.rows.dataset import Dataset
+from unseen.symbols.rows.watchdog import watchdog
 
 
 class Outcomes:

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from unseen.errors import InputError
 from unseen.io.columns import find_column
 from unseen.io.table import ITEM_SEPARATOR
-from unseen.symbols.dataset import Dataset
-from unseen.symbols.tokens import canonical, tokenize
+from unseen.symbols.rows.dataset import Dataset
+from unseen.symbols.rows.tokens import canonical, tokenize
 
 _FIELD = re.compile(r"\{([^\W\d][\w .-]*)\}")
 

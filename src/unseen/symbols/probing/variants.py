@@ -8,13 +8,13 @@ from random import Random
 from typing import Literal, NamedTuple
 
 from unseen.errors import LimitError
-from unseen.symbols.dataset import Dataset
-from unseen.symbols.fresh_names import Look
 from unseen.symbols.probing.prompts import Prompt
 from unseen.symbols.probing.protocol import Ruler
+from unseen.symbols.repair.fresh_names import Look
 from unseen.symbols.repair.mapping import apply_edits
 from unseen.symbols.repair.renaming import Renamer
-from unseen.symbols.tokens import canonical
+from unseen.symbols.rows.dataset import Dataset
+from unseen.symbols.rows.tokens import canonical
 
 _log = logging.getLogger(__name__)
 MAX_PROMPTS = 1_000_000

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from unseen.arrays import Bools, Floats, Ints, Sparse, offsets, rank, runs, tally
-from unseen.symbols.templates import TemplatedRows
+from unseen.symbols.rows.templates import TemplatedRows
 
 _log = logging.getLogger(__name__)
 TRAIN, TEST, UNPLACED = 0, 1, 2

@@ -12,12 +12,12 @@ from unseen.io.paths import FilePath, paths_among
 from unseen.io.reading import Data, extension, read_table
 from unseen.io.results import PYTHON_ONLY, Result
 from unseen.io.writing import check_format, check_outputs, table_bytes, write_files
-from unseen.symbols.dataset import Symbols, given_rule
 from unseen.symbols.discovery import Discovery
 from unseen.symbols.repair.mapping import mapping_bytes, read_mapping, undo_edits
 from unseen.symbols.repair.renaming import rename_rows
 from unseen.symbols.repair.source import Pool, frame_of, load_for_repair, read_pool
-from unseen.symbols.rules import SymbolRule
+from unseen.symbols.rows.dataset import Symbols, given_rule
+from unseen.symbols.rows.rules import SymbolRule
 
 MAX_ROWS = 20_000_000
 

@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from unseen.symbols.dataset import Dataset
-from unseen.symbols.fresh_names import Look, NameSupply, affixes, case_of
+from unseen.symbols.repair.fresh_names import Look, NameSupply, affixes, case_of
 from unseen.symbols.repair.mapping import Edit, RowEdits, apply_edits, edited_columns
 from unseen.symbols.repair.review import review
-from unseen.symbols.rules import SymbolRule
-from unseen.symbols.tokens import canonical, written_offsets
-from unseen.symbols.wordlists import plurals
+from unseen.symbols.rows.dataset import Dataset
+from unseen.symbols.rows.rules import SymbolRule
+from unseen.symbols.rows.tokens import canonical, written_offsets
+from unseen.symbols.rows.wordlists import plurals
 
 _log = logging.getLogger(__name__)
 _LEAST_DECK = 50

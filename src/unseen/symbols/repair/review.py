@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from unseen.symbols.dataset import Dataset
-from unseen.symbols.labels import Labels
-from unseen.symbols.leaks import find_leaks
-from unseen.symbols.rules import SymbolRule
-from unseen.symbols.template_rule import apply_rule
-from unseen.symbols.templates import TemplatedRows
-from unseen.symbols.tokens import canonical, tokenize
-from unseen.symbols.verdict import mixed_templates
+from unseen.symbols.auditing.leaks import find_leaks
+from unseen.symbols.auditing.verdict import mixed_templates
+from unseen.symbols.rows.dataset import Dataset
+from unseen.symbols.rows.labels import Labels
+from unseen.symbols.rows.rules import SymbolRule
+from unseen.symbols.rows.template_rule import apply_rule
+from unseen.symbols.rows.templates import TemplatedRows
+from unseen.symbols.rows.tokens import canonical, tokenize
 
 _CHECKED_ROWS = 20_000
 _CLEAR_LEAK = 1e-4  # far below the usual level, so that chance alone gives no warning

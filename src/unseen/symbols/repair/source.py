@@ -11,11 +11,11 @@ from unseen.io.frames import FrameOrigin
 from unseen.io.paths import FilePath, paths_among
 from unseen.io.reading import Data, read_table
 from unseen.io.table import Changes, Table
-from unseen.symbols.dataset import Dataset, load_dataset
-from unseen.symbols.rules import SymbolRule
-from unseen.symbols.symbols_file import read_symbols_file
-from unseen.symbols.tokens import UNSPACED, WORD_CHARACTER, canonical
-from unseen.symbols.watchdog import watchdog
+from unseen.symbols.rows.dataset import Dataset, load_dataset
+from unseen.symbols.rows.rules import SymbolRule
+from unseen.symbols.rows.symbols_file import read_symbols_file
+from unseen.symbols.rows.tokens import UNSPACED, WORD_CHARACTER, canonical
+from unseen.symbols.rows.watchdog import watchdog
 
 # A symbols file, a list of symbols, or lists by kind.
 Pool: TypeAlias = FilePath | Iterable[str] | Mapping[str, Iterable[str]] | None

@@ -15,13 +15,13 @@ from unseen.io.reading import Data
 from unseen.io.results import PYTHON_ONLY, Result
 from unseen.io.table import Changes
 from unseen.io.writing import check_outputs, output_extension, table_bytes, write_files
-from unseen.symbols.dataset import Symbols, given_rule
 from unseen.symbols.discovery import Discovery
 from unseen.symbols.repair import partition
 from unseen.symbols.repair.mapping import mapping_bytes
 from unseen.symbols.repair.renaming import rename_rows
 from unseen.symbols.repair.source import Pool, frame_of, load_for_repair, read_pool
-from unseen.symbols.rules import SymbolRule
+from unseen.symbols.rows.dataset import Symbols, given_rule
+from unseen.symbols.rows.rules import SymbolRule
 
 _NOTED_GAP = 0.1
 

@@ -11,9 +11,9 @@ from scipy.stats import binom
 from unseen.arrays import Floats
 from unseen.errors import LimitError
 from unseen.symbols.certificates.level_set import LevelSet, best_coefficients
-from unseen.symbols.gram import ExplicitGram
-from unseen.symbols.ideal import solve_ideal
-from unseen.symbols.logistic import fit_logistic
+from unseen.symbols.fitting.gram import ExplicitGram
+from unseen.symbols.fitting.ideal import solve_ideal
+from unseen.symbols.fitting.logistic import fit_logistic
 from unseen.symbols.tasks.experiment import Experiment
 from unseen.symbols.tasks.law_terms import collision_rates, fresh_probes
 from unseen.symbols.tasks.population import Population

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from unseen.errors import InputError
-from unseen.symbols.ideal import margin_gains
+from unseen.symbols.fitting.ideal import margin_gains
 from unseen.symbols.kernels.gated import GATE, GatedKernel
 from unseen.symbols.kernels.transformer import TransformerKernel
+from unseen.symbols.rows.templates import Template
 from unseen.symbols.tasks.certificates import sample_certificates
 from unseen.symbols.tasks.experiment import Experiment
 from unseen.symbols.tasks.law_terms import fresh_probes
 from unseen.symbols.tasks.population import Population, Sample
 from unseen.symbols.tasks.task import Task
-from unseen.symbols.templates import Template
 
 CHANNELS = ("task", "pattern", "echo")
 _STEP = 1e-4  # in η, for derivatives

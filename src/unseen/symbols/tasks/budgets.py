@@ -11,7 +11,7 @@ import numpy as np
 
 from unseen.arrays import Floats
 from unseen.stats.tails import bernstein, kl_upper
-from unseen.symbols.ideal import IdealSolution, solve_ideal
+from unseen.symbols.fitting.ideal import IdealSolution, solve_ideal
 from unseen.symbols.tasks.experiment import Experiment
 from unseen.symbols.tasks.graph_terms import GraphTerms
 from unseen.symbols.tasks.law_terms import CollisionRates, Moments

@@ -6,7 +6,7 @@ import numpy as np
 
 from unseen.arrays import Floats
 from unseen.symbols.certificates.level_set import certified_margins, level_set
-from unseen.symbols.ideal import solve_ideal
+from unseen.symbols.fitting.ideal import solve_ideal
 from unseen.symbols.tasks.budgets import ROUTES, Actions, Budgets
 from unseen.symbols.tasks.envelope import envelope
 from unseen.symbols.tasks.experiment import Experiment

@@ -9,10 +9,11 @@ import numpy as np
 from unseen import settings
 from unseen.errors import InputError
 from unseen.io.results import Result
-from unseen.symbols.ideal import representation_bound, ridge_threshold, separating_norm
+from unseen.symbols.auditing.margins import TIE
+from unseen.symbols.fitting.ideal import representation_bound, ridge_threshold, separating_norm
 from unseen.symbols.kernels.choice import KernelChoice, choose_kernel
 from unseen.symbols.kernels.transformer import TransformerKernel
-from unseen.symbols.margins import TIE
+from unseen.symbols.rows.templates import pattern
 from unseen.symbols.tasks.abstraction import Abstraction, assess_abstraction
 from unseen.symbols.tasks.budgets import ROUTES
 from unseen.symbols.tasks.certificates import Certificates, sample_certificates
@@ -22,7 +23,6 @@ from unseen.symbols.tasks.law_terms import Probes, fresh_probes
 from unseen.symbols.tasks.population import Population, Sample, check_rows, populate
 from unseen.symbols.tasks.spec import TaskSource
 from unseen.symbols.tasks.task import load_task
-from unseen.symbols.templates import pattern
 
 _log = logging.getLogger(__name__)
 

@@ -7,15 +7,15 @@ import numpy as np
 
 from unseen.arrays import Floats, Ints
 from unseen.errors import InputError, LimitError
-from unseen.symbols.gram import LinearGram
+from unseen.symbols.fitting.gram import LinearGram
+from unseen.symbols.fitting.logistic import fit_logistic
+from unseen.symbols.fitting.losses import Loss
 from unseen.symbols.kernels.expansion import expand
 from unseen.symbols.kernels.protocol import Kernel, TemplateKernel
-from unseen.symbols.limits import check_tokens
-from unseen.symbols.logistic import fit_logistic
-from unseen.symbols.losses import Loss
+from unseen.symbols.rows.limits import check_tokens
+from unseen.symbols.rows.templates import TemplatedRows, abstract, fill, refine, slot_count
 from unseen.symbols.tasks.population import Sample
 from unseen.symbols.tasks.task import Task, spell
-from unseen.symbols.templates import TemplatedRows, abstract, fill, refine, slot_count
 
 _MOST_REFINEMENTS = 2000
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from unseen.arrays import Floats, tally
-from unseen.symbols.collisions import collision_graph
+from unseen.symbols.auditing.collisions import collision_graph
 from unseen.symbols.tasks.experiment import Experiment, Prepared
 
 _DENSE_ROWS = 150

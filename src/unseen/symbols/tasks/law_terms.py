@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from unseen.arrays import Floats, Ints, tally
-from unseen.symbols.dense import dense_gram
+from unseen.symbols.fitting.dense import dense_gram
+from unseen.symbols.rows.templates import refine
 from unseen.symbols.tasks.experiment import Experiment
 from unseen.symbols.tasks.laws import OTHER
 from unseen.symbols.tasks.population import Population, Sample
-from unseen.symbols.templates import refine
 
 # The symbols of the test string x, for each template.
 Probes = Sequence[Sequence[int]]

@@ -12,9 +12,9 @@ from unseen import settings
 from unseen.errors import InputError, LimitError
 from unseen.io.paths import paths_among
 from unseen.io.results import PYTHON_ONLY, Result
-from unseen.symbols.ideal import representation_bound, solve_ideal
+from unseen.symbols.auditing.margins import TIE
+from unseen.symbols.fitting.ideal import representation_bound, solve_ideal
 from unseen.symbols.kernels.choice import KernelChoice, choose_kernel
-from unseen.symbols.margins import TIE
 from unseen.symbols.tasks.a_priori import a_priori_margins
 from unseen.symbols.tasks.budgets import Budgets
 from unseen.symbols.tasks.envelope import envelope

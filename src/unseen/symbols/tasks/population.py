@@ -10,10 +10,10 @@ from scipy.cluster.hierarchy import DisjointSet
 from unseen import settings
 from unseen.arrays import Floats, Ints, offsets
 from unseen.errors import InputError, LimitError
+from unseen.symbols.rows.templates import pattern
 from unseen.symbols.tasks.laws import Law, ListedLaw, ProductLaw
 from unseen.symbols.tasks.spec import MAX_SYMBOL, SlotSpec
 from unseen.symbols.tasks.task import Task, TaskTemplate, symbol_number
-from unseen.symbols.templates import pattern
 
 MAX_ZIPF_SYMBOLS = 4_000_000
 MAX_ROWS = 20_000_000

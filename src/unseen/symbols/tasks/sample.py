@@ -12,10 +12,10 @@ from unseen.io.creating import new_table_bytes
 from unseen.io.paths import FilePath
 from unseen.io.results import PYTHON_ONLY, Result
 from unseen.io.writing import check_outputs, write_files
+from unseen.symbols.rows.templates import fill, pattern
 from unseen.symbols.tasks.population import Sample, check_rows, populate
 from unseen.symbols.tasks.spec import TaskSource, task_path
 from unseen.symbols.tasks.task import Task, load_task, spell
-from unseen.symbols.templates import fill, pattern
 
 Columns = dict[str, list[str]]
 

@@ -10,7 +10,7 @@ from scipy.stats import binom
 
 from unseen.errors import LimitError
 from unseen.stats.intervals import upper_limit
-from unseen.symbols.margins import TIE
+from unseen.symbols.auditing.margins import TIE
 from unseen.symbols.tasks.experiment import Experiment
 from unseen.symbols.tasks.population import Population
 

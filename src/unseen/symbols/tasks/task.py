@@ -10,11 +10,11 @@ import numpy as np
 
 from unseen.arrays import Floats, Ints
 from unseen.errors import InputError, LimitError
-from unseen.symbols.labels import Labels
+from unseen.symbols.rows.labels import Labels
+from unseen.symbols.rows.template_rule import from_pieces
+from unseen.symbols.rows.templates import Template
+from unseen.symbols.rows.tokens import WORD_CHARACTER, canonical
 from unseen.symbols.tasks.spec import SlotSpec, TaskSource, TemplateSpec, read_spec
-from unseen.symbols.template_rule import from_pieces
-from unseen.symbols.templates import Template
-from unseen.symbols.tokens import WORD_CHARACTER, canonical
 
 MAX_SLOTS = 10
 MAX_TEMPLATES = 100

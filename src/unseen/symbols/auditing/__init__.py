@@ -1,0 +1,1 @@
+"""`audit`: its counts, tests, margins and verdict."""

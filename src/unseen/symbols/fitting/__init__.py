@@ -1,0 +1,1 @@
+"""The kernel classifier, fitted in time linear in the rows."""

@@ -1,0 +1,1 @@
+"""The template rule: from text to templates, symbols and labels."""
