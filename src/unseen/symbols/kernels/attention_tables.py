@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from math import prod
 
 import numpy as np
@@ -15,7 +16,9 @@ from unseen.symbols.kernels.placements import Placements
 _log = logging.getLogger(__name__)
 _HELD = 6 * PIECE  # the elements of one side's features that are held at once
 _HELD_BY_A_THREAD, _WORTH_THREADS = PIECE // 2, PIECE // 4
+_MOST_THREADED_TEMPLATES = 200  # past it, a thread's step is too short for each template's calls
 _MOST_WEIGHTS = PIECE // 8
+_MANY_COMMON_LITERALS = 4  # for a pair of templates, on average
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,11 @@ class Attention:
             max(rows.elements, columns.elements),
         )
         # Large tables are not copied for each thread. They keep BLAS busy on all cores anyway.
-        threaded = elements * self.points > _WORTH_THREADS and sum(map(prod, shapes)) <= PIECE
+        threaded = (
+            elements * self.points > _WORTH_THREADS
+            and sum(map(prod, shapes)) <= PIECE
+            and max(shapes[0]) <= _MOST_THREADED_TEMPLATES
+        )
         step = int(np.clip((_HELD_BY_A_THREAD if threaded else _HELD) // elements, 1, 512))
 
         def integrate(start: int) -> tuple[list[Floats], Side, Side]:
@@ -106,8 +113,7 @@ def _add_order(table: Floats, order: int, rows: Side, columns: Side) -> None:
 
     held, common = 0, rows.entries.keys() & columns.entries.keys()
     literal = sorted(rows.never_in_a_slot & columns.never_in_a_slot)
-    templates = max(len(rows.variances), len(columns.variances))
-    if order and literal and templates * (templates + len(literal)) * rows.points <= _MOST_WEIGHTS:
+    if order and literal and _worth_summing(rows, columns, literal):
         _add_literals(table, order, rows, columns, literal)
         common -= set(literal)
     for number in sorted(common):
@@ -127,18 +133,32 @@ def _add_order(table: Floats, order: int, rows: Side, columns: Side) -> None:
     flush()
 
 
+def _worth_summing(rows: Side, columns: Side, numbers: list[int]) -> bool:
+    """Whether the literals' weights are few, or else fit in memory and overlap a great deal."""
+    counts = len(rows.variances), len(columns.variances)
+    if max(counts) * (max(counts) + len(numbers)) * rows.points <= _MOST_WEIGHTS:
+        return True
+    pairs = sum(len(rows.entries[number]) * len(columns.entries[number]) for number in numbers)
+    fits = max(counts) * len(numbers) * rows.points <= _HELD
+    return fits and pairs >= _MANY_COMMON_LITERALS * prod(counts)
+
+
 def _add_literals(table: Floats, order: int, rows: Side, columns: Side, numbers: list[int]) -> None:
     """Coordinates that no slot holds all multiply one share, so their weights are summed first."""
-    overlaps = rows.weights_on(numbers) @ columns.weights_on(numbers).transpose(0, 2, 1)
+    left = rows.weights_on(numbers)
+    right = (left if columns is rows else columns.weights_on(numbers)).transpose(0, 2, 1)
     ours, theirs = flat(rows.literal_shares(order)), columns.literal_shares(order)
-    overlaps = np.repeat(overlaps.transpose(1, 2, 0), theirs.shape[2], axis=2)
     others, owners = flat(theirs), columns.placements.owners[order]
     bounds = offsets(np.bincount(rows.placements.owners[order]))
-    for overlap, start, stop in zip(overlaps, bounds, bounds[1:], strict=False):
-        if stop > start:
-            weighted = overlap[owners]
-            weighted *= others
-            table[start:stop] += ours[start:stop] @ weighted.T
+    step = max(1, _MOST_WEIGHTS // (right.shape[2] * rows.points))
+    for first in range(0, len(bounds) - 1, step):
+        overlaps = (left[:, first : first + step] @ right).transpose(1, 2, 0)
+        overlaps = np.repeat(overlaps, theirs.shape[2], axis=2)
+        for overlap, (start, stop) in zip(overlaps, pairwise(bounds[first:]), strict=False):
+            if stop > start:
+                weighted = overlap[owners]
+                weighted *= others
+                table[start:stop] += ours[start:stop] @ weighted.T
 
 
 def _spread(features: Floats, rows: Ints, count: int) -> Floats:

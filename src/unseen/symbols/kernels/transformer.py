@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -126,8 +127,9 @@ class _Work:
         self._nodes = nodes
         self._widths = [slot_count(template) for template in templates]
         self._layouts = [list(coordinates(template)) for template in templates]
+        self.per_point = cache(self._per_point)
 
-    def per_point(self, basis: tuple[int, ...]) -> float:
+    def _per_point(self, basis: tuple[int, ...]) -> float:
         nanoseconds = 6.0 * sum(self._widths) * self._nodes * (3 + 2 * max(basis, default=1))
         for order, size in enumerate((1, *basis)):
             counts = [math.perm(width, order) for width in self._widths]
