@@ -72,6 +72,8 @@ def start(tmp_path):
                     stdout=log,
                     stderr=log,
                     start_new_session=True,
+                    # A background job ignores Ctrl-C, and its children would inherit that.
+                    preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
                 )
             )
         return started[-1]

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unseen.errors import InputError
+from unseen.errors import InputError, LimitError
 from unseen.io.journal import append_lines, open_journal
 from unseen.io.reading import read_table
 from unseen.io.streaming import table_pieces
@@ -74,6 +74,19 @@ def test_a_late_error_can_be_found(tmp_path):
         list(table_pieces(tmp_path / "a.jsonl", piece_bytes=320))
 
 
+@pytest.mark.parametrize(
+    ("name", "row"), [("a.jsonl.gz", '{"text": "%s"}\n'), ("a.csv.gz", "%s\n")]
+)
+@pytest.mark.parametrize("before", [0, 50])
+def test_an_endless_line_is_refused(tmp_path, monkeypatch, name, row, before):
+    monkeypatch.setattr("unseen.io.streaming.MAX_LINE_BYTES", 1000)
+    (tmp_path / name).write_bytes(
+        gzip.compress((row % "text" * before + row % ("a" * 1001)).encode())
+    )
+    with pytest.raises(LimitError, match="has a line longer"):
+        list(table_pieces(tmp_path / name, piece_bytes=100))
+
+
 @given(st.sampled_from(sorted(FILES)), st.integers(0, 3000), st.binary(max_size=6), st.booleans())
 def test_any_damage_gives_rows_or_a_clear_error(tmp_path, name, at, junk, cut):
     content = FILES[name][:3000]
@@ -100,3 +113,6 @@ def test_a_full_disk_leaves_whole_lines(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="No space left"):
         append_lines(tmp_path / "log", ["two", "three"])
     assert (tmp_path / "log").read_text() == "one\n"
+    with pytest.raises(InputError, match="No space left"):
+        append_lines(tmp_path / "new", ["one"])
+    assert not (tmp_path / "new").exists()

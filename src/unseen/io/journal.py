@@ -58,6 +58,7 @@ def append_lines(path: Path, lines: Iterable[str]) -> None:
     """Add all of the lines or, on an error or Ctrl-C, none."""
     text = "".join(f"{line}\n" for line in lines).encode()
     try:
+        is_new = not os.path.lexists(path)
         with path.open("a+b", buffering=0) as file:
             end = file.seek(0, os.SEEK_END)
             file.seek(max(end - 1, 0))
@@ -68,6 +69,9 @@ def append_lines(path: Path, lines: Iterable[str]) -> None:
                 os.fsync(file.fileno())
             except BaseException:
                 file.truncate(end)
+                if is_new:
+                    file.close()
+                    path.unlink()
                 raise
     except OSError as error:
         raise _unwritable(path, error) from None

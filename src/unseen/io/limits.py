@@ -3,6 +3,7 @@
 from unseen.errors import LimitError
 
 MAX_UNPACKED_BYTES = 1 << 30
+MAX_LINE_BYTES = 1 << 30
 MAX_CELLS = 100_000_000
 MAX_JSON_DEPTH = 100
 

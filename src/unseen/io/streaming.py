@@ -12,10 +12,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
-from unseen.errors import InputError
+from unseen.errors import InputError, LimitError
 from unseen.io.delimited import read_delimited
 from unseen.io.frames import read_frame
 from unseen.io.grid import HEAD_ROWS, find_header
+from unseen.io.limits import MAX_LINE_BYTES
 from unseen.io.reading import Data, file_format, read_table
 from unseen.io.records import read_records
 from unseen.io.table import Table
@@ -61,6 +62,16 @@ def _open(path: Path) -> TextIO:
     return path.open(encoding=_BYTES, newline="")
 
 
+def _lines(path: Path, file: TextIO) -> Iterator[str]:
+    while line := file.readline(MAX_LINE_BYTES + 1):
+        if len(line) > MAX_LINE_BYTES:
+            raise LimitError(
+                f"{path} has a line longer than the limit of {MAX_LINE_BYTES >> 20:,} MiB. Put "
+                "each document on a line of its own."
+            )
+        yield line
+
+
 def _cut(
     path: Path, file: TextIO, head: str, size: int, row_a_line: bool
 ) -> Iterable[Table] | None:
@@ -70,7 +81,7 @@ def _cut(
     if "\0" in head or not head:
         return None
     if kind in (".json", ".jsonl", "") and re.match(rf"({_MARK})?\s*{{", head):
-        first = list(islice((line for line in file if line.strip()), 2))
+        first = list(islice((line for line in _lines(path, file) if line.strip()), 2))
         file.seek(0)
         if (row_a_line or len(first) == 2) and _is_json(first[0].removeprefix(_MARK)):
             return _json_pieces(path, file, size)
@@ -100,7 +111,8 @@ def _groups(path: Path, records: Iterable[list[str]], size: int) -> Iterator[tup
 
 
 def _json_pieces(path: Path, file: TextIO, size: int) -> Iterator[Table]:
-    for name, lines in _groups(path, ([line.removeprefix(_MARK)] for line in file), size):
+    records = ([line.removeprefix(_MARK)] for line in _lines(path, file))
+    for name, lines in _groups(path, records, size):
         if sum(bool(line.strip()) for line in lines) == 1:  # alone, it would pass for a document
             lines = ["[", *lines, "]"]
         yield read_records("".join(lines).encode(_BYTES), name)
@@ -112,7 +124,7 @@ def _delimited_pieces(
     csv.field_size_limit(_LONGEST_CELL)
     sample = head.splitlines(keepends=True)
     separator = max(usual + ",\t;|", key=lambda candidate: _evenness(sample, candidate))
-    records = _records(file, separator)
+    records = _records(_lines(path, file), separator)
     first = list(islice(records, HEAD_ROWS))
     rows = (find_header([cells for cells, _ in first]) or 0) + 1
     top = [line for _, lines in first[:rows] for line in lines]
