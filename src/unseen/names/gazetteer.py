@@ -1,17 +1,17 @@
 """What is known of a word: whether it is a first name, a surname, a place or a common word.
 
-The names come from Faker, and the English words from the Hunspell dictionary in spylls. Each loads
-on first use.
+The names come from Faker, and the English words from `dictionary`. Each loads on first use.
 """
 
 import pkgutil
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from unseen.errors import InputError
+from unseen.names.dictionary import is_in_dictionary
 from unseen.names.lexicon import known_kinds, prose
 
 Gender: TypeAlias = Literal["female", "male"] | None
@@ -19,7 +19,7 @@ GENDERS: tuple[Gender, ...] = ("female", "male")
 # In order of preference. The list "en" is long, and has many names that are no longer given.
 ENGLISH = ("en_US", "en_GB", "en_NZ", "en_IE", "en_IN", "en")
 _OURS = "prose.toml"
-_POPULAR = ("en_US", "en_GB", "en_NZ", _OURS)
+_POPULAR = frozenset({"en_US", "en_GB", "en_NZ", _OURS})
 _LISTS = {"surnames": "last_names", "romanized": "last_romanized_names"}
 _AGREEMENT = 0.93
 _PEOPLE = "faker.providers.person"
@@ -42,7 +42,7 @@ class FirstName:
     @property
     def is_popular(self) -> bool:
         """Whether readers of English know it well."""
-        return not set(_POPULAR).isdisjoint(self.locales) or (
+        return not _POPULAR.isdisjoint(self.locales) or (
             "en" in self.locales and len(self.locales) > 2
         )
 
@@ -114,13 +114,13 @@ def first_name(word: str) -> FirstName | None:
     if lists is None:
         has_inner_capital = word[:1].isupper() and not word.isupper() and word != word.capitalize()
         return first_name(word.capitalize()) if has_inner_capital else None
-    votes = Counter(
+    votes = [
         g for locale, genders in lists.items() for g in genders * (1 + 2 * (locale in _POPULAR))
-    )
-    [(gender, count)] = votes.most_common(1)
-    clear = len(lists.get("en_US", ())) == 1 or 4 * count >= 3 * votes.total()
+    ]
+    count = votes.count(gender := max(dict.fromkeys(votes), key=votes.count))
+    clear = len(lists.get("en_US", ())) == 1 or 4 * count >= 3 * len(votes)
     gender = lists["en_US"][0] if len(lists.get("en_US", ())) == 1 else gender
-    sure = count >= _AGREEMENT * votes.total() and len(lists) > 1
+    sure = count >= _AGREEMENT * len(votes) and len(lists) > 1
     return FirstName(gender if clear else None, sure, tuple(lists))
 
 
@@ -140,22 +140,15 @@ def surnames(*among: str) -> frozenset[str]:
 
 
 @cache
-def _dictionary() -> Any:
-    from spylls.hunspell import Dictionary
-
-    return Dictionary.from_files("en_US")
-
-
-@cache
 def is_common_word(word: str) -> bool:
     """Whether English has this word in lower case."""
-    return word.isascii() and bool(_dictionary().lookup(word.lower()))
+    return word.isascii() and is_in_dictionary(word.lower())
 
 
 @cache
 def is_proper_noun(word: str) -> bool:
     """Whether the dictionary has this word with its capital alone, as it has Texas and Planck."""
-    return word.isascii() and not is_common_word(word) and bool(_dictionary().lookup(word))
+    return word.isascii() and not is_common_word(word) and is_in_dictionary(word)
 
 
 @cache
