@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from unseen.names.lexicon import grammar, prose
 
-_TOKEN = re.compile(r"'s\b|'t\b|[^\W_]+|[^\s_]|\n")
+# Up to three tokens. Those before a word are read from the reversed text, so that none is wasted.
+_GAP = r"(?:[^\S\n]|_)*"
+_NEXT_TOKENS = re.compile(3 * rf"{_GAP}('[st]\b|[^\W_]+|.|)", re.DOTALL)
+_PREVIOUS_TOKENS = re.compile(3 * rf"{_GAP}(\b[st]'|[^\W_]+|.|)", re.DOTALL)
 _OPENS = frozenset(".?!:\n\"'()[]*-–—>#•|")
 _REACH = 40
 # The steps that read a row ask about the same few mentions again and again.
@@ -40,16 +43,21 @@ class Context(NamedTuple):
     @lru_cache(_REMEMBERED)
     def of(text: str, start: int, end: int) -> "Context":
         """The context of `text[start:end]`."""
-        before = _TOKEN.findall(text, max(0, start - _REACH), start)[:-4:-1]
-        after = _TOKEN.findall(text, end, end + _REACH)[:3]
-        return Context((*before, "", "", "")[:3], (*after, "", "", "")[:3])
+        before = _PREVIOUS_TOKENS.match(text[max(0, start - _REACH) : start][::-1])
+        after = _NEXT_TOKENS.match(text, end, end + _REACH)
+        assert before is not None
+        assert after is not None
+        first, second, third = before.groups()
+        return Context((first[::-1], second[::-1], third[::-1]), after.groups())
 
     @property
     def title(self) -> str:
         """The word before, in lower case, past the full stop of an abbreviation such as Mr."""
         first, second, _ = self.before
+        if first != ".":
+            return first.lower()
         is_short = len(second) <= 4 and (second.istitle() or second in ("mr", "mrs", "ms", "dr"))
-        return (second if first == "." and is_short else first).lower()
+        return second.lower() if is_short else first
 
     @property
     def opens(self) -> bool:
@@ -73,7 +81,7 @@ def evidence(word: str, context: Context) -> Evidence:
     previous, (following, then, _) = context.before[0], context.after
     before = previous.lower()
     owns = following == "'s" or (following == "'" and word.endswith("s") and then.islower())
-    if context.title in _TITLES and (previous == "." or previous.istitle()):
+    if (previous == "." or previous.istitle()) and context.title in _TITLES:
         return Evidence.TITLED
     if _is_something_else(word, context, owns=owns):
         return Evidence.AGAINST
@@ -138,17 +146,22 @@ def _is_something_else(word: str, context: Context, *, owns: bool) -> bool:
 def _is_in_another_name(context: Context, *, owns: bool) -> bool:
     """As in "San Diego", "Lincoln High School", "New Year's Eve" and "Newton's law"."""
     (previous, earlier, _), (following, then, _) = context
-    has_object = then != "that" and then in prose("cues.objects")
-    is_a_clause = previous in prose("cues.asking") or has_object
     return (
-        (context.title in prose("cues.place_before") and not previous.islower())
+        (not previous.islower() and context.title in prose("cues.place_before"))
         or (previous, earlier) == ("'s", "Year")
         or (owns and then == "Day")
         or _ends_a_place(following)
         or (following.istitle() and _ends_a_place(then))
         or (then if owns else following).lower() in prose("cues.eponyms")
-        or (following in prose("cues.named_things") and not is_a_clause)
+        or (following in prose("cues.named_things") and not _opens_a_clause(context))
     )
+
+
+def _opens_a_clause(context: Context) -> bool:
+    """Whether the word is asked something, or the word after it takes an object as verbs do."""
+    then = context.after[1]
+    has_object = then != "that" and then in prose("cues.objects")
+    return has_object or context.before[0] in prose("cues.asking")
 
 
 def _ends_a_place(token: str) -> bool:
@@ -163,9 +176,9 @@ def _is_a_place(context: Context) -> bool:
 
 def _is_a_date(word: str, context: Context) -> bool:
     """As in "May 5", "the 7th of Jan" and "from April to June", but not "gave May 5 pens"."""
-    (previous, earlier, _), (following, then, third) = context
-    if word.lower() not in _MONTHS or following in prose("cues.animate"):
+    if word.lower() not in _MONTHS or context.after[0] in prose("cues.animate"):
         return False
+    (previous, earlier, _), (following, then, third) = context
     before = previous.lower()
     has_day_after = following[:1].isdigit() and before not in prose("cues.giving")
     has_day_before = previous[:1].isdigit() and following[:1] in "0123456789.,"
@@ -188,5 +201,5 @@ def _is_a_verb(word: str, context: Context) -> bool:
     if may_ask and following.istitle() and then.islower():
         is_finite = then.endswith(("s", "ed")) or then in prose("cues.linking") | grammar("verbs")
         return not is_finite
-    has_object = following.lower() in prose("cues.objects")
-    return context.opens and word in prose("words.verbs_too") and has_object
+    may_command = word in prose("words.verbs_too") and context.opens
+    return may_command and following.lower() in prose("cues.objects")

@@ -53,8 +53,10 @@ def paradigm(name: str) -> tuple[int, ...] | None:
 
     Only a name with the same pattern can replace it.
     """
+    if not _CYRILLIC.fullmatch(name):
+        return None
     forms = case_forms(name)
-    return tuple(map(forms.index, forms)) if _CYRILLIC.fullmatch(name) else None
+    return tuple(map(forms.index, forms))
 
 
 @cache

@@ -81,6 +81,10 @@ class ProseNames:
         )
 
     @cached_property
+    def _ambiguous(self) -> frozenset[str]:
+        return frozenset(word for word, needed in self.needed.items() if needed > Evidence.NONE)
+
+    @cached_property
     def _candidates(self) -> Any:
         return _WORD if any(map(str.islower, self.needed)) else CAPITALISED
 
@@ -93,33 +97,27 @@ class ProseNames:
         """The people of the row that has these texts."""
         needed, words, runs, texts = self.needed, set[str](), [], list(texts)
         for text in texts:
-            matches = (match for match in self._candidates.finditer(text) if match[0] in needed)
+            matches = [match for match in self._candidates.finditer(text) if match[0] in needed]
             for run in name_runs(text, matches):
                 runs.append((text, run))
-                if self._is_a_person(text, run):
-                    words.update(match[0] for match in run)
-        if any(match[0] not in words for _, run in runs for match in run):
+                if len(run) > 1:
+                    is_a_person = _is_a_full_name(text, run)
+                else:
+                    is_a_person = run[0][0] not in words and self._is_shown(text, run[0])
+                if is_a_person:
+                    words.update([match[0] for match in run])
+        if not words.issuperset([match[0] for _, run in runs for match in run]):
             words |= _listed_with(words, runs)
         # A name in lower case is only another spelling of the same name with its capital.
         words -= {word for word in words if word.islower() and word.title() in words}
         if declined := set(filter(nominative, words)):
             words = words - declined | {name_behind(word, " ".join(texts)) for word in declined}
-        full = {
+        full = [
             text[run[0].start() : run[-1].end()]
             for text, run in runs
             if len(run) > 1 and all(match[0] in words for match in run)
-        }
-        return People(
-            frozenset(words),
-            frozenset(full),
-            frozenset(word for word in words if needed.get(word, 0) > Evidence.NONE),
-        )
-
-    def _is_a_person(self, text: str, run: Run) -> bool:
-        """A full name is one, unless it names a sort of thing, as "the Jack Russell" does."""
-        if len(run) == 1:
-            return self._is_shown(text, run[0])
-        return Context.of(text, *run[0].span()).before[0] not in ("the", "The", "an", "An", "A")
+        ]
+        return People(frozenset(words), frozenset(full), self._ambiguous & words)
 
     def _is_shown(self, text: str, match: Match) -> bool:
         """Whether one mention has the evidence that its word needs."""
@@ -134,6 +132,11 @@ class ProseNames:
                 return True
             return bool(GENDERED.search(text, match.end()))
         return found >= needed
+
+
+def _is_a_full_name(text: str, run: Run) -> bool:
+    """Several names in a row are one, unless they name a sort of thing: "the Jack Russell"."""
+    return Context.of(text, *run[0].span()).before[0] not in ("the", "The", "an", "An", "A")
 
 
 def _listed_with(words: set[str], runs: list[tuple[str, Run]]) -> set[str]:
@@ -186,10 +189,16 @@ class People:
     @cached_property
     def symbol_of(self) -> dict[str, str]:
         """The person for whom each other spelling stands, such as a part of a full name."""
-        owners = {word: [n for n in self.full_names if word in n.split()] for word in self.words}
-        whole = {word: names[0] if len(names) == 1 else word for word, names in owners.items()}
-        forms = self._lower_forms | self._forms
-        return {form: whole[word] for form, word in forms.items() if form != whole[word]}
+        return {form: whole for form in self._spellings if (whole := self.symbol(form)) != form}
+
+    def symbol(self, form: str) -> str:
+        """The person for whom a spelling stands. Any other text stands for itself."""
+        if form in self.words:
+            word = form
+        elif form in self.full_names or not (word := self._spellings.get(form, "")):
+            return form
+        owners = [name for name in self.full_names if word in name.split()]
+        return owners[0] if len(owners) == 1 else word
 
     @cached_property
     def _forms(self) -> dict[str, str]:
@@ -210,20 +219,37 @@ class People:
         return {f"{word.lower()}{end}": word for end in ("s", "") for word in sorted(self.words)}
 
     @cached_property
-    def _spellings(self) -> set[str]:
-        return {*self._forms, *self._lower_forms}
+    def _spellings(self) -> dict[str, str]:
+        return self._lower_forms | self._forms
 
-    def spans(self, text: str) -> Iterator[Span]:
+    def spans(self, text: str) -> list[Span]:
         """Where these people stand in a text of their row."""
-        if self.words and text.strip(_NO_LETTERS):
-            yield from sorted({*self._spans_in_prose(text), *self._spans_in_formulas(text)})
+        if not (self.words and text.strip(_NO_LETTERS)):
+            return []
+        matches = [match for match in CAPITALISED.finditer(text) if match[0] in self.words]
+        if self._has_no_other_spelling(text, len(matches)):
+            return list(self._joined(text, matches))
+        return self.spans_of_any_spelling(text)
 
-    def _spans_in_prose(self, text: str) -> Iterator[Span]:
+    def spans_of_any_spelling(self, text: str) -> list[Span]:
+        """The slow twin of `spans`, which looks for every spelling of every name."""
         spellings = self._spellings
         in_lower_case = any(form in text for form in spellings if form.islower())
         words = _WORD if in_lower_case else CAPITALISED
         known = (match for match in words.finditer(text) if match[0] in spellings)
-        for run in name_runs(text, (match for match in known if self._is_meant(text, match))):
+        in_prose = self._joined(text, (match for match in known if self._is_meant(text, match)))
+        return sorted({*in_prose, *self._spans_in_formulas(text)})
+
+    def _has_no_other_spelling(self, text: str, mentions: int) -> bool:
+        """Whether the names occur only in their plain `mentions`, in any case and in any word."""
+        names, lowered = " ".join(self.words).lower(), text.lower()
+        if not names.isascii() or ("(" in text and _PREDICATE.search(text)):
+            return False  # a name may decline, or be a part of an identifier
+        return sum(map(lowered.count, names.split())) == mentions
+
+    def _joined(self, text: str, matches: Iterable[Match]) -> Iterator[Span]:
+        """The spans of the mentions that nothing speaks against, with one for a full name."""
+        for run in name_runs(text, matches):
             start, end = run[0].start(), run[-1].end()
             if len(run) == 1 or text[start:end] in self.full_names:
                 yield start, end
