@@ -18,7 +18,7 @@ from unseen.names.labels import Labels, read_labels, with_slots
 from unseen.names.limits import check_lengths, check_slots
 from unseen.names.options import Symbols
 from unseen.names.rules import Kind, SymbolRule
-from unseen.names.template_rule import apply_rule
+from unseen.names.template_rule import RowRules, apply_rule, row_rules
 from unseen.names.templates import TemplatedRows
 from unseen.names.tokens import BOUNDARY
 
@@ -28,7 +28,10 @@ _FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBOSE: "x"
 
 @dataclass(frozen=True)
 class Dataset:
-    """Examples, the rule for their symbols, and their rows. `labels` is None if they have none."""
+    """Examples, the rule for their symbols, and their rows. `labels` is None if they have none.
+
+    `row_rules` has the rule within each row where renaming will ask for it, and is else empty.
+    """
 
     examples: Examples
     rule: SymbolRule
@@ -36,6 +39,7 @@ class Dataset:
     rows: TemplatedRows
     labels: Labels | None
     notes: tuple[str, ...]
+    row_rules: RowRules = ()
 
     @property
     def name(self) -> str:
@@ -140,7 +144,8 @@ def load_dataset(
         elif search.safe:
             discovery = only_safe(discovery, texts, examples.labels, slots=slots)
         rule = discovery.rule
-    rows = apply_rule(texts, rule)
+    within = list(row_rules(texts, rule)) if search.safe and rule.people_kind else []
+    rows = apply_rule(texts, rule, within)
     check_slots(rows, examples.records.name)
     if discovery is None:
         require_symbols(rows, texts)
@@ -153,7 +158,7 @@ def load_dataset(
         if slots and not search.templates_only:
             cells = with_slots(cells, rows)
         labels = read_labels(cells, rows, rule.symbol_of, slots=slots)
-    return Dataset(examples, rule, discovery, rows, labels, tuple(notes))
+    return Dataset(examples, rule, discovery, rows, labels, tuple(notes), within)
 
 
 def _tokens_spaced(column: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from unseen.data.values import ITEM_SEPARATOR
 from unseen.errors import InputError
-from unseen.names.mentions import People, ProseNames
+from unseen.names.mentions import ProseNames
 from unseen.names.tokens import TOKEN, WORD_CHARACTER, canonical, tokenize
 from unseen.patterns import Pattern
 
@@ -79,7 +79,11 @@ class SymbolRule:
     def within(self, texts: Iterable[str]) -> "SymbolRule | RowRule":
         """The rule for one row, given its canonical texts, with that row's people resolved."""
         names = self.people_kind and self.people_kind.in_prose
-        return RowRule(self, names.people_in(texts)) if names else self
+        return RowRule(self, names, list(texts)) if names else self
+
+    def symbol(self, form: str) -> str:
+        """The symbol for which a spelling stands."""
+        return self.symbol_of.get(form, form)
 
     def split(self, text: str) -> list[str]:
         """Cut canonical text into [text, symbol, text, ..., text], symbols spelled as found."""
@@ -94,13 +98,16 @@ class SymbolRule:
 
         `people` has the spans of the people that were already found from their context.
         """
+        if ITEM_SEPARATOR not in text:
+            yield from self._spans(text, people)
+            return
         at = 0
         for item in text.split(ITEM_SEPARATOR):
             own = [(start - at, end - at) for start, end in people if at <= start < at + len(item)]
             yield from ((at + start, at + end) for start, end in self._spans(item, own))
             at += len(item) + 1
 
-    def _spans(self, text: str, people: list[Span]) -> Iterator[Span]:
+    def _spans(self, text: str, people: Sequence[Span]) -> Iterator[Span]:
         found = [*people, *self._words.find(text), *self._literals.find(text)]
         for pattern in self._patterns:
             found += pattern.spans(text)
@@ -154,15 +161,27 @@ class SymbolRule:
 
 
 class RowRule:
-    """A rule within one row, whose people are known."""
+    """A rule within the row that has these canonical `texts`, whose people and spans it holds."""
 
-    def __init__(self, rule: SymbolRule, people: People) -> None:
-        self._rule, self._people = rule, people
-        self.symbol_of: Mapping[str, str] = ChainMap(rule.symbol_of, people.symbol_of)
+    def __init__(self, rule: SymbolRule, names: ProseNames, texts: Sequence[str]) -> None:
+        self._rule, self._people = rule, names.people_in(texts)
+        self._spans = {text: self._find(text) for text in texts}
+
+    @property
+    def symbol_of(self) -> Mapping[str, str]:
+        """As `SymbolRule.symbol_of`, with the other spellings of the row's people."""
+        return ChainMap(self._rule.symbol_of, self._people.symbol_of)
+
+    def symbol(self, form: str) -> str:
+        """As `SymbolRule.symbol`."""
+        return self._rule.symbol_of.get(form) or self._people.symbol(form)
 
     def spans(self, text: str) -> Iterator[Span]:
-        """Where the symbols stand in one of the row's canonical texts."""
-        return self._rule.spans(text, list(self._people.spans(text)))
+        """Where the symbols stand in a canonical text of the row."""
+        return iter(self._spans[text] if text in self._spans else self._find(text))
+
+    def _find(self, text: str) -> tuple[Span, ...]:
+        return tuple(self._rule.spans(text, self._people.spans(text)))
 
     def split(self, text: str) -> list[str]:
         """As `SymbolRule.split`."""

@@ -2,12 +2,14 @@
 
 import logging
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain
 
 import numpy as np
 
 from unseen.arrays import Bools, Ints, first_places, offsets, rank, rank_runs, runs
-from unseen.names.rules import SymbolRule
+from unseen.names.rules import RowRule, SymbolRule
 from unseen.names.templates import Template, TemplatedRows, commonest_first
 from unseen.names.tokens import BOUNDARY, canonical, tokenize
 
@@ -15,18 +17,29 @@ _log = logging.getLogger(__name__)
 # Below this, importing Polars takes longer than it saves.
 _FEWEST_CHARACTERS_IN_BULK, _SAMPLE = 1_000_000, 100
 _FEW_MENTIONS = 8
+RowRules = Sequence[SymbolRule | RowRule]
 
 
-def apply_rule(columns: Sequence[Sequence[str]], rule: SymbolRule) -> TemplatedRows:
+def row_rules(columns: Sequence[Sequence[str]], rule: SymbolRule) -> Iterator[SymbolRule | RowRule]:
+    """Yield the rule within each row, with that row's people resolved."""
+    for row, cells in enumerate(zip(*columns, strict=True)):
+        if row % 100_000 == 0:
+            _log.info("Finding templates: row %s of %s", f"{row:,}", f"{len(columns[0]):,}")
+        yield rule.within(map(canonical, cells))
+
+
+def apply_rule(
+    columns: Sequence[Sequence[str]], rule: SymbolRule, within: RowRules = ()
+) -> TemplatedRows:
     """Apply the template rule to rows of text, given as one or more columns.
 
     Templates come commonest first and symbols in alphabetical order, so neither numbering
-    depends on the order of the rows.
+    depends on the order of the rows. `within` has the `row_rules`, if the caller keeps them.
     """
     head = sum(len(cell) + 20 for column in columns for cell in column[:_SAMPLE])
     large = head * len(columns[0]) / _SAMPLE >= _FEWEST_CHARACTERS_IN_BULK
     in_bulk = apply_rule_in_bulk(columns, rule) if large and not rule.people_kind else None
-    return apply_rule_plainly(columns, rule) if in_bulk is None else in_bulk
+    return apply_rule_plainly(columns, rule, within) if in_bulk is None else in_bulk
 
 
 def apply_rule_in_bulk(columns: Sequence[Sequence[str]], rule: SymbolRule) -> TemplatedRows | None:
@@ -76,31 +89,28 @@ def slots_by_first_use(mentions: Ints, counts: Ints) -> tuple[Ints, Bools]:
     return opened[openers] - np.repeat(opened[starts], counts), opens
 
 
-def apply_rule_plainly(columns: Sequence[Sequence[str]], rule: SymbolRule) -> TemplatedRows:
+def apply_rule_plainly(
+    columns: Sequence[Sequence[str]], rule: SymbolRule, within: RowRules = ()
+) -> TemplatedRows:
     """The slow twin of `apply_rule`, which goes row by row."""
-    rows, count = zip(*columns, strict=True), len(columns[0])
+    tokens_of = cache(tokenize)  # each distinct word is cut once, and its tokens are stored once
     templates: dict[Template, int] = {}
     known: dict[tuple[str | int, ...], int] = {}  # saves tokenizing the same text again
     symbols: dict[str, int] = {}
     template_ids, fillers = array("q"), array("q")
-    for row, cells in enumerate(rows):
-        if row % 100_000 == 0:
-            _log.info("Finding templates: row %s of %s", f"{row:,}", f"{count:,}")
+    for own, *cells in zip(within or row_rules(columns, rule), *columns, strict=True):
         slots: dict[str, int] = {}
         shape: list[str | int] = []
-        texts = list(map(canonical, cells))
-        own = rule.within(texts)
-        symbol_of = own.symbol_of
-        for text in texts:
-            parts = own.split(text)
-            found = [symbol_of.get(s, s) for s in parts[1::2]] if symbol_of else parts[1::2]
+        for cell in cells:
+            parts = own.split(canonical(cell))
+            found = map(own.symbol, parts[1::2])
             start = len(shape)
             shape += parts
             shape[start + 1 :: 2] = [slots.setdefault(symbol, len(slots)) for symbol in found]
             shape.append(-1)
         key = tuple(shape)
         if key not in known:
-            known[key] = templates.setdefault(from_pieces(key[:-1]), len(templates))
+            known[key] = templates.setdefault(from_pieces(key[:-1], tokens_of), len(templates))
         template_ids.append(known[key])
         fillers.extend([symbols.setdefault(symbol, len(symbols)) for symbol in slots])
     listed = list(symbols)
@@ -113,9 +123,17 @@ def apply_rule_plainly(columns: Sequence[Sequence[str]], rule: SymbolRule) -> Te
     )
 
 
-def from_pieces(pieces: Iterable[str | int]) -> Template:
-    """Build a template from pieces of text, slot numbers, and -1 for the start of a new column."""
+def from_pieces(
+    pieces: Iterable[str | int], tokens_of: Callable[[str], list[str]] = tokenize
+) -> Template:
+    """Build a template from pieces of text, slot numbers, and -1 for the start of a new column.
+
+    `tokens_of` cuts the text between two spaces.
+    """
     tokens: list[str | int] = []
     for part in pieces:
-        tokens += tokenize(part) if isinstance(part, str) else [BOUNDARY if part < 0 else part]
+        if isinstance(part, str):
+            tokens += chain.from_iterable(map(tokens_of, part.split()))
+        else:
+            tokens.append(BOUNDARY if part < 0 else part)
     return tuple(tokens)

@@ -111,7 +111,8 @@ class TemplatedRows:
 
     def row_symbols(self, row: int) -> list[str]:
         """The symbols of one row, by slot."""
-        return [self.symbols[i] for i in self.fillers[self.starts[row] : self.starts[row + 1]]]
+        own = self.fillers[self.starts[row] : self.starts[row + 1]].tolist()
+        return [self.symbols[i] for i in own]
 
     def row_tokens(self, row: int) -> tuple[str, ...]:
         """The tokens of one row."""
