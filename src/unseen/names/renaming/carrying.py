@@ -1,6 +1,5 @@
 """The leaves that are renamed along with their row, although no model is shown them."""
 
-from collections.abc import Iterator
 from itertools import islice
 
 from unseen.data.field_names import is_identifier
@@ -12,6 +11,8 @@ from unseen.names.tokens import canonical
 
 _CHECKED_ROWS = 1000
 _OWN_SHARE = 0.9
+# A leaf's place and text, and whether to rename all its symbols or only the names.
+CarriedLeaf = tuple[Place, str, bool]
 
 
 def is_distinctive(symbol: str) -> bool:
@@ -51,10 +52,13 @@ class Carried:
                 self._label
             )
 
-    def leaves(self, row: int, shown: dict[Place, str]) -> Iterator[tuple[Place, str, bool]]:
-        """Yield each leaf's place and text, and whether to rename all symbols or only names."""
-        for path, follows in self._follows.items():
-            yield from ((*leaf, follows) for leaf in self._leaves(row, path, shown))
+    def leaves(self, row: int, shown: dict[Place, str]) -> list[CarriedLeaf]:
+        """The leaves of a row that are renamed with those that are `shown`."""
+        return [
+            (place, text, follows)
+            for path, follows in self._follows.items()
+            for place, text in self._leaves(row, path, shown)
+        ]
 
     def _leaves(
         self, row: int, path: FieldPath, shown: dict[Place, str]

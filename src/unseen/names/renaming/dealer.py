@@ -101,9 +101,9 @@ class Dealer(Decks):
         if need.gender or need.is_surname or must_show_no_gender(word, text):
             return need
         if GENDERED.search(text):
-            return replace(need, gender=likely_gender(word)) if alone else need
+            return need._replace(gender=likely_gender(word)) if alone else need
         gender = likely_gender(word) or self.supply.random.choice(gazetteer.GENDERS)
-        return replace(need, gender=gender)
+        return need._replace(gender=gender)
 
     def _drawn(self, symbols: list[str], needs: dict[str, Need], text: str) -> dict[str, str]:
         words: dict[str, str] = {}
@@ -117,8 +117,9 @@ class Dealer(Decks):
             look = self.looks[symbol]
             if symbol in self.people:
                 new[symbol] = _with_words(symbol, words)
-                variety = tuple(needs[word] for word in NAME_WORD.findall(symbol))
-                self._dealt.setdefault(new[symbol], replace(look, variety=variety))
+                if new[symbol] not in self._dealt:
+                    variety = tuple(needs[word] for word in NAME_WORD.findall(symbol))
+                    self._dealt[new[symbol]] = replace(look, variety=variety)
             elif look.source in CLOSED:
                 free = sorted(
                     set(map(look.case, prose(f"words.{look.source}"))) - set(new.values())
@@ -166,7 +167,7 @@ class Dealer(Decks):
             name = deck.deal(lambda name: need.fits(name) and is_free(name))
             if name is None and not need.gender and not need.is_surname:
                 gender = self.supply.random.choice(gazetteer.GENDERS)
-                return self._name(replace(need, gender=gender), others)
+                return self._name(need._replace(gender=gender), others)
             if name is None and need.initial:
                 name = deck.deal(is_free)
         while name is None or not is_free(name):

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from math import comb
 
@@ -20,6 +20,7 @@ from unseen.names.renaming.real_people import (
     is_famous,
     is_plainly_made_up,
 )
+from unseen.names.renaming.screening import matching
 from unseen.names.tokens import canonical
 
 
@@ -34,10 +35,9 @@ class Hold(Enum):
     PARTLY = "It has a longer name, of which only a part was found to be a person's."
 
 
-# These count anywhere in a word, and the patterns below only from its start.
-_SPELLING_STEMS = (
-    *("alphabeti", "lexicograph", "dictionary order", "buchstab", "ordre alphab"),
-    *("alfabeti", "alfabéti"),
+# These count anywhere in a lower-cased word, and the patterns below only from a word's start.
+_SPELLING_STEMS = re.compile(
+    "alphabeti|lexicograph|dictionary order|buchstab|ordre alphab|alfab[eé]ti"
 )
 _SPELLING = re.compile(
     r"""\b(?=\w)(?:
@@ -76,10 +76,6 @@ def looks_like_code(text: str) -> bool:
     return bool(_CODE.search(text))
 
 
-def _is_about_spelling(text: str) -> bool:
-    return any(map(text.lower().__contains__, _SPELLING_STEMS)) or bool(_SPELLING.search(text))
-
-
 def held_rows(dataset: Dataset) -> dict[int, Hold]:
     """The rows to leave unchanged.
 
@@ -87,18 +83,19 @@ def held_rows(dataset: Dataset) -> dict[int, Hold]:
     Whoever lists the symbols has said that they can change, so then only spelling holds a row.
     """
     judge, held, with_people = _Judge(dataset), {}, []
-    for row in (row for row, width in enumerate(dataset.rows.widths.tolist()) if width):
-        if hold := judge.of_template(row):
-            held[row] = hold
-        elif judge.people_to_check(row):
+    for row, template in enumerate(dataset.rows.template_ids.tolist()):
+        if template in judge.held_templates:
+            held[row] = judge.held_templates[template]
+        elif names := judge.people_to_check(row):
             with_people.append(row)
-            if hold := judge.of_people(row):
+            if hold := judge.of_people(row, names):
                 held[row] = hold
     real = list(held.values()).count(Hold.REAL_PERSON)
     if real > max(_MANY_REAL * len(with_people), 2):
         spare = real <= _MOSTLY_REAL * len(with_people)
         for row in with_people:
-            if not (spare and is_plainly_made_up(judge.row_of_people(row))):
+            people = judge.row_of_people(row, judge.people_to_check(row))
+            if not (spare and is_plainly_made_up(people)):
                 held[row] = Hold.REAL_PERSON
     return dict(sorted(held.items()))
 
@@ -116,7 +113,9 @@ class _Judge:
         }
         self._english = is_english(self._examples.texts[0])
         self._is_varied = (self._rows.counts > 1) & (self._rows.distinct()[0].counts > 1)
-        self._by_template: dict[int, Hold | None] = dict.fromkeys(self._decided(), Hold.DECIDES)
+        fields = self._examples.roles.text
+        self._is_answered = bool(dataset.labels) or any("question" in str(f) for f in fields)
+        self._rest = cache(self._read_rest)
 
     @cached_property
     def _carried(self) -> Carried:
@@ -125,22 +124,24 @@ class _Judge:
     def _shown(self, row: int) -> list[str]:
         return [canonical(column[row]) for column in self._examples.texts]
 
-    def _rest(self, row: int) -> str:
+    def _read_rest(self, row: int) -> str:
         """The text of a row that no model is shown, such as its solution."""
         leaves = self._carried.leaves(row, self._examples.shown_leaves(row))
         return canonical("\n".join(text for _, text, _ in leaves))
 
-    def of_template(self, row: int) -> Hold | None:
-        """The reason, if any, to hold back every row that has this row's template."""
-        template = int(self._rows.template_ids[row])
-        if template not in self._by_template:
-            text, hold = "\n".join(self._shown(row)), None
-            if self._were_found and looks_like_code(f"{text}\n{self._rest(row)}"):
-                hold = Hold.CODE
-            elif _is_about_spelling(text):
-                hold = Hold.SPELLING
-            self._by_template[template] = hold
-        return self._by_template[template]
+    @cached_property
+    def held_templates(self) -> dict[int, Hold]:
+        """The templates with symbols whose rows are all held back, each judged by its first row."""
+        firsts = self._rows.first_rows[self._rows.widths[self._rows.first_rows] > 0].tolist()
+        texts = ["\n".join(self._shown(row)) for row in firsts]
+        spelling = matching(_SPELLING, texts)
+        spelling |= matching(_SPELLING_STEMS, list(map(str.lower, texts)))
+        holds = dict.fromkeys(spelling, Hold.SPELLING)
+        if self._were_found:
+            whole = [f"{text}\n{self._rest(row)}" for row, text in zip(firsts, texts, strict=True)]
+            holds |= dict.fromkeys(matching(_CODE, whole), Hold.CODE)
+        held = {int(self._rows.template_ids[firsts[at]]): hold for at, hold in holds.items()}
+        return held | {t: Hold.DECIDES for t in self._decided() if self._rows.template_widths[t]}
 
     def people_to_check(self, row: int) -> list[str]:
         """The people of a row who might be real.
@@ -151,24 +152,23 @@ class _Judge:
         is_varied = self._is_varied[self._rows.template_ids[row]]
         return [] if is_varied and not any(map(is_famous, names)) else names
 
-    def row_of_people(self, row: int) -> RowOfPeople:
-        """A row as the tests for real people read it."""
-        texts, fields = self._shown(row), self._examples.roles.text
-        question = "\n".join(map(_as_a_sentence, texts[: len(fields)]))
-        whole = "\n".join([question, *texts[len(fields) :]])
-        names = self.people_to_check(row)
-        if any(map(_is_tokens, texts[: len(fields)])):
+    def row_of_people(self, row: int, names: list[str]) -> RowOfPeople:
+        """A row with the people to check, as the tests for real people read it."""
+        texts, fields = self._shown(row), len(self._examples.roles.text)
+        question = "\n".join(map(_as_a_sentence, texts[:fields]))
+        whole = "\n".join([question, *texts[fields:]])
+        if any(map(_is_tokens, texts[:fields])):
+            names = list(names)
             names += (f"{a} {b}" for a, b in pairwise(question.split()) if {a, b} <= set(names))
-        is_answered = bool(self._dataset.labels) or any("question" in str(f) for f in fields)
-        return RowOfPeople(names, question, whole, is_answered)
+        return RowOfPeople(names, question, whole, self._is_answered)
 
-    def of_people(self, row: int) -> Hold | None:
+    def of_people(self, row: int, names: list[str]) -> Hold | None:
         """The reason, if any, to hold back a row for who its people are or how they are written."""
-        people = self.row_of_people(row)
-        names, whole = people.names, people.whole
+        people = self.row_of_people(row, names)
+        whole = people.whole
         if is_about_real_people(people):
             return Hold.REAL_PERSON
-        if any(other_forms(names, f"{whole}\n{self._rest(row)}", english=self._english)):
+        if any(other_forms(people.names, f"{whole}\n{self._rest(row)}", english=self._english)):
             return Hold.INFLECTED
         if self._english and any(other_parts(self._rows.row_symbols(row), whole)):
             return Hold.PARTLY

@@ -46,8 +46,9 @@ def _is_short_for(form: str, name: str, text: str) -> bool:
 
 
 def _is_misspelt(form: str, name: str) -> bool:
-    is_alike = sorted(form) == sorted(name) or SequenceMatcher(None, name, form).ratio() >= _ALIKE
-    return is_alike and not (gazetteer.is_common_word(form) or gazetteer.is_proper_noun(form))
+    if gazetteer.is_common_word(form) or gazetteer.is_proper_noun(form):
+        return False
+    return sorted(form) == sorted(name) or SequenceMatcher(None, name, form).ratio() >= _ALIKE
 
 
 def other_parts(names: Sequence[str], text: str) -> Iterator[str]:

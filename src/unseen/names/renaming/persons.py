@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import cache
 from random import Random
+from typing import NamedTuple
 
 from unseen.names import gazetteer
 from unseen.names.gazetteer import Gender
@@ -20,7 +20,8 @@ _PARTICLES = "|".join(sorted(grammar("particles")))
 NAME_WORD = re.compile(rf"(?<![^\W\d_])(?!(?:{_PARTICLES}) )[^\W\d_](?:'?[^\W\d_]|-(?=[^\W\d_]))+")
 _TOKEN = re.compile(r"\b(?:[dl]|qu)'|[^\W\d_]+(?:['-](?![st]\b)[^\W\d_]+)*")
 # A capital that stands for a name: not the words A and I, and not the letter of an option.
-_INITIAL = re.compile(r"(?<![\w(.'-])(?:[B-HJ-Z]|[AI](?=\. [A-Z]| ?[=+*/]))(?![\w)'-])")
+# The capital comes before the look behind it, so that the search can skip to the next one.
+_INITIAL = re.compile(r"[A-Z](?![\w)'-])(?<![\w(.'-].)(?:(?<![AI])|(?=\. [A-Z]| ?[=+*/]))")
 _FORMAL = frozenset(
     {"mr", "mrs", "ms", "miss", "dr", "prof", "professor", "herr", "frau", "mme", "sr", "sra"}
 )
@@ -38,10 +39,17 @@ _TITLES: dict[str, Gender] = {
 _KIN: dict[str, Gender] = {
     word: gender for gender in gazetteer.GENDERS for word in prose(f"kin.{gender}")
 }
+_ANY_KIN = "|".join(_KIN)
+_KIN_BEFORE = re.compile(rf"\b({_ANY_KIN}),? (?:named |called )?\[?\Z")
+_KIN_AFTER = re.compile(
+    rf"\]? is (?:an? |the |his |her |\S+ ?'s )({_ANY_KIN})\b(?!'s)|: ?(male|female)\b"
+)
+_ENDS_A_NAME = re.compile(r"\b(?!\]?'s)")
+_BOUNDARY = re.compile(r"\b")
+_KIN_REACH = max(map(len, _KIN)) + len(", called [")
 
 
-@dataclass(frozen=True)
-class Need:
+class Need(NamedTuple):
     """The constraints on a word that replaces one word of a name. None means no constraint.
 
     Attributes:
@@ -67,13 +75,13 @@ class Need:
         return (
             self.initial in (None, word[0])
             and self.ends_in_s in (None, word.endswith(("s", "x", "z")))
-            and self.opens_with_vowel in (None, _opens_with_vowel(word))
+            and (self.opens_with_vowel is None or self.opens_with_vowel == _opens_with_vowel(word))
             and (self.paradigm is None or paradigm(word) in (None, self.paradigm))
         )
 
     def joined(self, other: "Need") -> "Need":
         """These constraints, with any that are None taken from `other`."""
-        return replace(other, **{name: v for name, v in vars(self).items() if v is not None})
+        return other._replace(**{name: v for name, v in self._asdict().items() if v is not None})
 
 
 def _opens_with_vowel(word: str) -> bool:
@@ -87,15 +95,14 @@ def needs_of(names: Sequence[str], text: str, locale: str | None = None) -> dict
     """
     parts = [NAME_WORD.findall(name) for name in names]
     words = list(dict.fromkeys(word for each in parts for word in each))
-    matches = list(_TOKEN.finditer(text))
-    tokens, initials = [match[0] for match in matches], set(_INITIAL.findall(text))
-    needs = {}
+    full = [each for each in parts if len(each) > 1]
+    initials, needs = set(_INITIAL.findall(text)), {}
     for word in words:
-        contexts = [Context.of(text, *match.span()) for match in matches if match[0] == word]
-        is_surname = _is_a_surname(word, parts, contexts)
-        gender = None if is_surname else _gender(word, words, text, tokens, contexts, locale)
+        contexts = [Context.of(text, *span) for span in _spans_of(word, text)]
+        is_surname = _is_a_surname(word, words, full, contexts)
+        gender = None if is_surname else _gender(word, words, text, contexts, locale)
         # The ending shows in "James' hat" and in "the Kellers".
-        has_ending = any(c.after[0] == "'" for c in contexts) or f"{word}s" in tokens
+        has_ending = any(c.after[0] == "'" for c in contexts) or bool(_spans_of(f"{word}s", text))
         follows_e = word[0] == "I" and any(c.before[0] == "e" for c in contexts)
         needs[word] = Need(
             is_surname,
@@ -109,31 +116,45 @@ def needs_of(names: Sequence[str], text: str, locale: str | None = None) -> dict
     return needs
 
 
+def _spans_of(word: str, text: str) -> list[tuple[int, int]]:
+    """Where a word is a whole token. Only the text between the spaces around it is cut up."""
+    spans, end = [], 0
+    while (at := text.find(word, end)) >= 0:
+        start, end = text.rfind(" ", 0, at) + 1, (text.find(" ", at) + 1 or len(text))
+        spans += [token.span() for token in _TOKEN.finditer(text, start, end) if token[0] == word]
+    return spans
+
+
 def _as_listed(word: str) -> str:
     """A name in the case that the lists have."""
     return word.title() if not word[0].isupper() or word.isupper() else word
 
 
-def _is_a_surname(word: str, names: Sequence[list[str]], contexts: Sequence[Context]) -> bool:
+def _is_a_surname(
+    word: str, words: Collection[str], full: Sequence[list[str]], contexts: Sequence[Context]
+) -> bool:
     """Whether a word ends a full name or has a title. Dr. Jane has a first name, Dr. Kelly not."""
-    full = [name for name in names if len(name) > 1]
     if any(name[0] == word for name in full):
         return False
-    words = {each for name in names for each in name}
     if any(name[-1] == word for name in full) or any(c.before[0] in words for c in contexts):
         return True
+    return not _surname_titles(word).isdisjoint([c.title for c in contexts])
+
+
+@cache
+def _surname_titles(word: str) -> frozenset[str]:
+    """The titles after which this word is taken for a surname."""
     name = gazetteer.first_name(_as_listed(word))
-    is_rarely_given = not name or (not name.is_popular and word in gazetteer.surnames("en_US"))
-    titles = _FORMAL | prose("titles.any") if is_rarely_given else _FORMAL
-    is_only_given = name and name.is_popular and word not in gazetteer.surnames("en_US", "en_GB")
-    return any(c.title in titles for c in contexts) and not is_only_given
+    if name and name.is_popular:
+        return _FORMAL if word in gazetteer.surnames("en_US", "en_GB") else frozenset()
+    is_rarely_given = not name or word in gazetteer.surnames("en_US")
+    return _FORMAL | prose("titles.any") if is_rarely_given else _FORMAL
 
 
 def _gender(
     word: str,
     words: Collection[str],
     text: str,
-    tokens: list[str],
     contexts: Sequence[Context],
     locale: str | None,
 ) -> Gender:
@@ -146,7 +167,7 @@ def _gender(
         return name.gender
     if either and _ASKS_OF_PRONOUNS.search(text):
         return None
-    shown = _kin_gender(word, text) or _pronouns_gender(word, words, tokens)
+    shown = _kin_gender(word, text) or _pronouns_gender(word, words, text)
     if shown or either:
         return shown
     return (
@@ -156,13 +177,14 @@ def _gender(
 
 def _kin_gender(word: str, text: str) -> Gender:
     """As in "her son, [Kelly]", "Kelly is Ann's son" and "Kelly: male"."""
-    name, kin = re.escape(word), "|".join(_KIN)
-    patterns = (
-        rf"\b({kin}),? (?:named |called )?\[?{name}\b(?!\]?'s)",
-        rf"\b{name}\]? is (?:an? |the |his |her |\S+ ?'s )({kin})\b(?!'s)",
-        rf"\b{name}: ?(male|female)\b",
-    )
-    found = {_KIN[each] for pattern in patterns for each in re.findall(pattern, text)}
+    kin, start = [], -1
+    while (start := text.find(word, start + 1)) >= 0:
+        end = start + len(word)
+        if _ENDS_A_NAME.match(text, end):
+            kin += _KIN_BEFORE.findall(text, max(0, start - _KIN_REACH), start)
+        if _BOUNDARY.match(text, start) and (after := _KIN_AFTER.match(text, end)):
+            kin.append(after[1] or after[2])
+    found = {_KIN[each] for each in kin}
     return found.pop() if len(found) == 1 else None
 
 
@@ -192,7 +214,7 @@ def likely_gender(word: str) -> Gender:
     return "female" if word.endswith(("a", "eth", "ine", "elle", "ette", "lyn")) else None
 
 
-def _pronouns_gender(word: str, words: Collection[str], tokens: list[str]) -> Gender:
+def _pronouns_gender(word: str, words: Collection[str], text: str) -> Gender:
     """The gender of the pronouns that follow a name and fit no other person of the row, or None."""
     others_listed = (_as_listed(other) for other in words if other != word)
     rivals = [other for other in others_listed if gazetteer.first_name(other)]
@@ -200,7 +222,7 @@ def _pronouns_gender(word: str, words: Collection[str], tokens: list[str]) -> Ge
         return None
     others = {name.gender for name in map(gazetteer.first_name, rivals) if name and name.sure}
     found, latest, seen = set(), None, False
-    for token in tokens:
+    for token in _TOKEN.findall(text):
         if token in words:
             latest, seen = token, seen or token == word
         elif (
@@ -213,6 +235,7 @@ def _pronouns_gender(word: str, words: Collection[str], tokens: list[str]) -> Ge
     return found.pop() if len(found) == 1 else None
 
 
+@cache
 def _own_locale(word: str) -> str | None:
     """For a name in another script, a locale that writes names in it."""
     if is_unspaced(word):

@@ -7,12 +7,14 @@ introduced by a story and mostly has a first name alone, while a real one is tak
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from string import digits
 
 from unseen.names import gazetteer
 from unseen.names.lexicon import prose
 from unseen.names.mentions import CAPITALISED, GENDERED, Context
 
+# The next two are for text in lower case, which is several times quicker than ignoring case.
 # What is said of real people: years, and the words of history, the arts and the news.
 _HISTORY = re.compile(
     r"""\b(?=\w)(?:(?:1\d{3}|20[0-2]\d)\b(?!\ [a-z]+s\b)(?<!\$\d{4})
@@ -20,16 +22,18 @@ _HISTORY = re.compile(
       |novel|poem|philosoph\w+|theor(?:y|ies)|according\ to|argue[sd]?|invented|discovered|founded
       |composed|directed|starr(?:ed|ing)|film|album|singer|actor|actress|episode|champion\w*|nobel
       |congress|senate|bible|minister|spokes\w+|v\.)(?!\w))""",
-    re.IGNORECASE | re.VERBOSE,
+    re.VERBOSE,
 )
 # What no made-up story says of its own people.
 _KNOWN_FICTION = re.compile(
     r"\b(?:fictional character|(?:series|season) finale|(?:television|tv) (?:series|sitcom)"
     r"|portrayed by|mytholog\w+|(?:old|new) testament)\b",
-    re.IGNORECASE,
 )
-_REGNAL = r" (?:I{2,3}|[IVX]*[VX][IVX]+|the Great)\b"
-_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[MDS][rst])(?<!\bMrs)[.!?][\"')]?\s+|\n")
+_REGNAL = re.compile(r" (?=[IVXt])(?:I{2,3}|[IVX]*[VX][IVX]+|the Great)\b")
+_FAMOUS_TITLES = [title.title() for title in prose("titles.famous")]
+_SENTENCE_END = re.compile(
+    r"(?=[.!?\n])(?:(?<!\b[A-Z])(?<!\b[MDS][rst])(?<!\bMrs)[.!?][\"')]?\s+|\n)"
+)
 _ASKS = re.compile(
     r"""(?:(?:in|on|at|to|by|for|from|with|during|according\ to)\ [^,?]{0,40},?\ ?)?
       (?:who|whom|whose|what|which|when|where|why|how)\b(?![^?]*[.!]$)
@@ -63,9 +67,10 @@ class RowOfPeople:
     @property
     def words(self) -> set[str]:
         """The words of the names."""
-        return {word for name in self.names for word in name.split()}
+        return set(" ".join(self.names).split())
 
 
+@cache
 def is_famous(name: str) -> bool:
     """Whether a name is on the short list of those that everyone knows."""
     words = name.split()
@@ -90,7 +95,11 @@ def has_a_rare_surname(name: str) -> bool:
 
 def is_about_real_people(row: RowOfPeople) -> bool:
     """Whether one strong sign, or enough weak ones, show that a row's people are real."""
-    if any(map(is_famous, row.names)) or _KNOWN_FICTION.search(row.whole) or _has_a_ruler(row):
+    if (
+        any(map(is_famous, row.names))
+        or _KNOWN_FICTION.search(row.whole.lower())
+        or _has_a_ruler(row)
+    ):
         return True
     return _takes_them_as_known(row) or _weak_signs(row) > _signs_allowed(row)
 
@@ -100,6 +109,7 @@ def is_plainly_made_up(row: RowOfPeople) -> bool:
     return all(map(_is_familiar, row.names)) and not _weak_signs(row)
 
 
+@cache
 def _is_familiar(name: str) -> bool:
     first = gazetteer.first_name(name.title())
     return bool(first and first.is_popular) and name not in prose("words.famous")
@@ -107,13 +117,15 @@ def _is_familiar(name: str) -> bool:
 
 def _has_a_ruler(row: RowOfPeople) -> bool:
     """Whether a row names a ruler, as in "Henry VIII", or "King Charles" with a word of history."""
+    titles = {title.lower() for title in _FAMOUS_TITLES if title in row.whole}
+    if not (titles or _REGNAL.search(row.whole)):
+        return False
     words = row.words
     mentions = [match for match in CAPITALISED.finditer(row.whole) if match[0] in words]
-    if any(re.match(_REGNAL, row.whole[match.end() : match.end() + 12]) for match in mentions):
+    if any(_REGNAL.match(row.whole, match.end(), match.end() + 12) for match in mentions):
         return True
-    titles = {Context.of(row.whole, *match.span()).title for match in mentions}
-    is_titled = any(title.title() in row.whole for title in titles & prose("titles.famous"))
-    return is_titled and bool(_HISTORY.search(row.whole))
+    is_titled = any(Context.of(row.whole, *match.span()).title in titles for match in mentions)
+    return is_titled and bool(_HISTORY.search(row.whole.lower()))
 
 
 def _takes_them_as_known(row: RowOfPeople) -> bool:
@@ -145,7 +157,7 @@ def _weak_signs(row: RowOfPeople) -> int:
 
     Each word of history counts once, as do having other proper nouns and having a rare surname.
     """
-    history = {match[0].lower().strip(digits) for match in _HISTORY.finditer(row.whole)}
+    history = {found.strip(digits) for found in _HISTORY.findall(row.whole.lower())}
     others = set(CAPITALISED.findall(row.whole)) - row.words - _EVERYDAY
     has_strangers = any(map(gazetteer.is_proper_noun, others))
     return len(history) + has_strangers + any(map(has_a_rare_surname, row.names))

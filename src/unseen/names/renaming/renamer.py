@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, groupby
@@ -14,7 +14,7 @@ from unseen.names.dataset import Dataset
 from unseen.names.lexicon import plurals
 from unseen.names.mentions import CAPITALISED
 from unseen.names.mentions.declension import case_forms, in_the_same_case
-from unseen.names.renaming.carrying import Carried, is_distinctive
+from unseen.names.renaming.carrying import Carried, CarriedLeaf, is_distinctive
 from unseen.names.renaming.decks import Decks
 from unseen.names.renaming.edits import Edit, RowEdits
 from unseen.names.renaming.fresh_names import affixes, case_of
@@ -53,33 +53,37 @@ class Renamer:
 
     def rule_in(self, row: int) -> SymbolRule | RowRule:
         """The rule for one row, with that row's people resolved."""
+        if self._dataset.row_rules:
+            return self._dataset.row_rules[row]
         return self._dataset.rule.within(canonical(column[row]) for column in self._examples.texts)
 
     def text(self, row: int, *, carried: bool = False) -> str:
         """A row's text. With `carried`, that includes the leaves that no model is shown."""
+        shown = self._examples.shown_leaves(row) if carried else None
+        return self._joined(row, () if shown is None else self._carried.leaves(row, shown))
+
+    def _joined(self, row: int, carried: Iterable[CarriedLeaf]) -> str:
         texts = [column[row] for column in self._examples.texts]
-        if carried:
-            texts += (
-                text for _, text, _ in self._carried.leaves(row, self._examples.shown_leaves(row))
-            )
-        return canonical("\n".join(texts))
+        return canonical("\n".join(texts + [text for _, text, _ in carried]))
 
     def edits(self, row: int) -> RowEdits:
         """Draw fresh symbols for a row, and find their places in its whole record."""
-        new = self.decks.draw(self._dataset.rows.row_symbols(row), self.text(row, carried=True))
         shown, rule = self._examples.shown_leaves(row), self.rule_in(row)
+        carried = self._carried.leaves(row, shown)
+        new = self.decks.draw(self._dataset.rows.row_symbols(row), self._joined(row, carried))
         edits = list(self.in_leaves(shown, rule, new))
         copied = self._copied_label(row, new)
         moved = list(self._offsets.edits(row, shown, edits))
         carried = [
             leaf
-            for leaf in self._carried.leaves(row, shown)
+            for leaf in carried
             if leaf[0] not in self._offsets and not (copied and leaf[0] == copied.place)
         ]
-        names = {old: fresh for old, fresh in new.items() if is_distinctive(old)}
-        for follows, own in ((True, new), (False, names)):
-            leaves = {place: text for place, text, whole in carried if whole == follows}
-            edits += self.in_leaves(leaves, rule, own, carried=True)
+        if following := {place: text for place, text, follows in carried if follows}:
+            edits += self.in_leaves(following, rule, new, carried=True)
+        if others := {place: text for place, text, follows in carried if not follows}:
+            names = {old: fresh for old, fresh in new.items() if is_distinctive(old)}
+            edits += self.in_leaves(others, rule, names, carried=True)
         return RowEdits(self._examples.rows[row], [*edits, *moved, *filter(None, [copied])])
 
     def _copied_label(self, row: int, new: dict[str, str]) -> Edit | None:
@@ -118,7 +122,7 @@ class Renamer:
             )
             for start, end in rule.spans(text):
                 form = text[start:end]
-                symbol = rule.symbol_of.get(form, form)
+                symbol = rule.symbol(form)
                 if carried and _cuts_a_word(text, start, end) and not self._is_in_prose(symbol):
                     continue
                 fresh = (

@@ -48,13 +48,17 @@ def _changed_templates(
         zip(old.template_ids[list(rows)].tolist(), new.template_ids.tolist(), strict=True)
     )
     if changed := sum(
-        n for (a, b), n in pairs.items() if _form(old.templates[a]) != _form(new.templates[b])
+        n for (a, b), n in pairs.items() if not _are_alike(old.templates[a], new.templates[b])
     ):
         yield (
             f"With the new symbols file, {'at least ' * is_sample}{changed:,} renamed row(s) read "
             "as another template, as the rule matches inside words or depends on its neighbours. "
             "Match whole words."
         )
+
+
+def _are_alike(old: Template, new: Template) -> bool:
+    return old == new or _form(old) == _form(new)
 
 
 def _form(template: Template) -> Template:
@@ -76,7 +80,7 @@ def _doubtful_labels(rows: TemplatedRows, labels: Labels) -> Iterator[str]:
 
 
 def _remaining_leaks(rows: TemplatedRows, labels: Labels, rule: SymbolRule) -> Iterator[str]:
-    leaks = find_leaks(rows, labels, rule)[0] if rows.symbols else []
+    leaks, _ = find_leaks(rows, labels, rule)
     if leaks and leaks[0].p_value < _CLEAR_LEAK:
         yield (
             f"Fresh symbols such as {leaks[0].symbol!r} still predict the label, because they keep "
