@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
+from functools import cache
 from itertools import islice
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 SCHEMA = 1
 # The metadata of a field that is for Python callers and stays out of the JSON.
@@ -49,11 +50,21 @@ def _brief(value: object) -> str:
 
 
 def _plain(value: Any) -> Any:
+    if value is None or isinstance(value, (str, int)):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
     if is_dataclass(value):
-        shown = (field.name for field in fields(value) if field.metadata.get("json", True))
-        return {name: _plain(getattr(value, name)) for name in shown}
+        return {
+            name: _plain(getattr(value, name)) for name in _json_fields(cast(type, type(value)))
+        }
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, tuple | list):
         return list(value if set(map(type, value)) <= {int, str} else map(_plain, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return value
+
+
+@cache
+def _json_fields(kind: type) -> list[str]:
+    return [field.name for field in fields(kind) if field.metadata.get("json", True)]
