@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, pairwise
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,6 +39,8 @@ class Role(NamedTuple):
 
 # A slot's number, a role, or None for anywhere in the row.
 Context = int | Role | None
+# The same with a role as a plain tuple, which is quicker to make. Most roles are soon dropped.
+_PlainContext = int | tuple[int, str | None, str | None] | None
 
 
 def described(context: Context) -> str:
@@ -121,7 +123,7 @@ class NameShuffle:
 
 def _by_template(rows: TemplatedRows) -> tuple[list[Context], Ints]:
     """The contexts, and three arrays of a template, a slot and a context's number, in order."""
-    known: dict[Context, int] = defaultdict(count().__next__)
+    known: dict[_PlainContext, int] = defaultdict(count().__next__)
     found = array("q")
     for number in np.flatnonzero(rows.counts * rows.template_widths).tolist():
         for slot, own in _contexts(rows.templates[number]):
@@ -143,28 +145,33 @@ def _by_template(rows: TemplatedRows) -> tuple[list[Context], Ints]:
     chosen = np.flatnonzero(np.isin(owners, kept))
     chosen = chosen[np.argsort(places[chosen], kind="stable")]
     entries = (*np.divmod(places[chosen], base), np.searchsorted(kept, owners[chosen]))
-    return [contexts[at] for at in kept.tolist()], np.array(entries)
+    plain = (contexts[at] for at in kept.tolist())
+    return [Role(*c) if isinstance(c, tuple) else c for c in plain], np.array(entries)
 
 
-def plainness(context: Context) -> int:
+def plainness(context: _PlainContext) -> int:
     """A sort key for contexts: slots, then two-sided roles, one-sided roles, and the whole row."""
-    if isinstance(context, Role):
-        return 1 + (context.before is None or context.after is None)
+    if isinstance(context, tuple):
+        return 1 + (None in context)
     return 3 if context is None else 0
 
 
-def _contexts(template: Template) -> Iterator[tuple[int, tuple[Context, ...]]]:
+def _contexts(template: Template) -> Iterator[tuple[int, tuple[_PlainContext, ...]]]:
     """The slot of each mention, and its five contexts."""
     for field, tokens in enumerate(fields_of(template)):
-        for at in [at for at, token in enumerate(tokens) if type(token) is int]:
-            slot = cast(int, tokens[at])
-            before = " ".join(_side(tokens[max(at - 2, 0) : at][::-1])[::-1])
-            after = " ".join(_side(tokens[at + 1 : at + 3]))
-            roles = Role(field, before, after), Role(field, before, None), Role(field, None, after)
-            yield slot, (slot, None, *roles)
+        for at, slot in enumerate(tokens):
+            if type(slot) is int:
+                before = _side(tokens[max(at - 2, 0) : at], nearest=-1)
+                after = _side(tokens[at + 1 : at + 3], nearest=0)
+                roles = (field, before, after), (field, before, None), (field, None, after)
+                yield slot, (slot, None, *roles)
 
 
-def _side(tokens: Template) -> list[str]:
-    """The nearest token and, if that is only a mark, the next."""
-    words = ["_" if isinstance(token, int) else token for token in tokens]
-    return words[:1] if not words or words[0][0].isalnum() or words[0] == "_" else words
+def _side(tokens: Template, nearest: int) -> str:
+    """Of the two tokens on one side of a symbol, the nearest, or both if that is only a mark."""
+    word = tokens[nearest] if tokens else ""
+    if isinstance(word, int):
+        return "_"
+    if word[:1].isalnum() or word == "_":
+        return word
+    return " ".join(["_" if isinstance(token, int) else token for token in tokens])

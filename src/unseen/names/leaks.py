@@ -101,6 +101,8 @@ def find_leaks(
     share a group, a leak must also beat the strongest that dealing the names out again produces
     (Westfall and Young's max-T test). The chance of any false alarm is then within `level`.
     """
+    if not rows.with_symbols:
+        return [], 0
     _log.info("Testing for leaks")
     placed, shape = Placed.of(rows, rule), (len(rows.symbols), len(labels.classes))
     strata, classes = rank(placed.strata)[0], labels.ids[placed.rows]

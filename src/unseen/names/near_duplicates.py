@@ -1,7 +1,9 @@
 """Rows that are nearly the same once their names are masked, in data that is not templated."""
 
-from collections.abc import Sequence
-from itertools import chain, count
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import chain, count, filterfalse
 
 import numpy as np
 from scipy import sparse
@@ -18,18 +20,25 @@ _SHARED, _MOST_SHARED, _FEWEST_OWN = 3, 0.4, 2
 _MARKS = frozenset(".,;:!?\"'")
 
 
-def plain_form(template: Template, fields: int) -> Template:
-    """A template without case and punctuation, and with any options in a fixed order."""
-    words = tuple([t.casefold() if type(t) is str else t for t in template if t not in _MARKS])
-    parts = fields_of(words)
-    return tuple(chain(*parts[:fields], *sorted(parts[fields:], key=str)))
+def plain_forms(templates: Iterable[Template], fields: int) -> list[Template]:
+    """The templates without case and punctuation, and with any options in a fixed order."""
+    folded, forms = cache(_folded), []
+    for template in templates:
+        words = tuple(map(folded, filterfalse(_MARKS.__contains__, template)))
+        parts = fields_of(words)
+        forms.append(sum((*parts[:fields], *sorted(parts[fields:], key=str)), ()))
+    return forms
+
+
+def _folded(token: str | int) -> str | int:
+    return token.casefold() if isinstance(token, str) else token
 
 
 def word_runs(forms: Sequence[Template]) -> Sparse:
     """A matrix with 1 where a form has a run of three words. All slots are the same word."""
-    numbers = dict(zip(dict.fromkeys(chain(*forms)), count(1)))
-    numbers |= {token: 0 for token in numbers if isinstance(token, int)}
-    words = np.fromiter(map(numbers.__getitem__, chain(*forms)), np.int64)
+    numbers: dict[str | int, int] = defaultdict(count(1).__next__)
+    words = np.fromiter(map(numbers.__getitem__, chain.from_iterable(forms)), np.int64)
+    words *= np.array([False, *(isinstance(token, str) for token in numbers)])[words]
     lengths = np.array(list(map(len, forms)), np.int64)
     counts, base = np.maximum(lengths - 2, 0), len(numbers) + 1
     starts = runs(offsets(lengths)[:-1], counts)

@@ -38,8 +38,12 @@ def fields_of(template: Template) -> list[Template]:
     return [template[start + 1 : end] for start, end in pairwise(cuts)]
 
 
-def _sentence_starts(tokens: Template) -> list[int]:
-    return [at for at in range(1, len(tokens)) if tokens[at - 1] in _SENTENCE_ENDS]
+def _before_a_sentence(tokens: Template, starts: range) -> Template:
+    """The tokens before the first of `starts` that opens a sentence, or all if none does."""
+    for start in starts:
+        if tokens[start - 1] in _SENTENCE_ENDS:
+            return tokens[:start]
+    return tokens
 
 
 def story_parts(rows: TemplatedRows, fields: int) -> list[Template]:
@@ -51,7 +55,7 @@ def story_parts(rows: TemplatedRows, fields: int) -> list[Template]:
     stories = []
     for [text] in parts:
         end = len(text) - text[::-1].index("?") if "?" in text else len(text)
-        stories.append(text[: max(_sentence_starts(text[:end]), default=len(text))])
+        stories.append(_before_a_sentence(text, range(end - 1, 0, -1)))
     return stories
 
 
@@ -145,9 +149,7 @@ def linked_sets(first: Ints, second: Ints, count: int) -> Ints:
 
 
 def _have_symbols(rows: TemplatedRows, parts: list[Template]) -> Bools:
-    return np.array([any(isinstance(token, int) for token in part) for part in parts])[
-        rows.template_ids
-    ]
+    return np.array([int in map(type, part) for part in parts])[rows.template_ids]
 
 
 def _sharing(rows: TemplatedRows, stories: list[Template]) -> Ints:
@@ -159,7 +161,7 @@ def _sharing(rows: TemplatedRows, stories: list[Template]) -> Ints:
 
 def _continuing(rows: TemplatedRows, stories: list[Template]) -> Ints:
     """A key for runs of rows whose stories open with one sentence about a name, and grow."""
-    openings = [story[: min(_sentence_starts(story), default=len(story))] for story in stories]
+    openings = [_before_a_sentence(story, range(1, len(story))) for story in stories]
     numbers, lengths = numbered_parts(rows, openings), np.array(list(map(len, stories)))
     grows = (np.diff(lengths[rows.template_ids]) > 0) & _have_symbols(rows, openings)[1:]
     return offsets((~grows | (np.diff(numbers) != 0)).astype(np.int64))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy.special import ndtri
@@ -68,14 +69,15 @@ class WordBayes:
     """Bernoulli naive Bayes on the commonest words. Each fold is scored by a fit to the others."""
 
     def __init__(self, items: Sequence[Collection[str]], folds: Ints, class_count: int) -> None:
-        counts = Counter(word for item in items for word in item)
+        counts = Counter(chain.from_iterable(items))
         common = sorted(
             (w for w in counts if counts[w] >= _FEWEST_ITEMS), key=lambda w: (-counts[w], w)
         )
         self.words = common[: max(_FEWEST_WORDS, _TABLE_CELLS // class_count)]
         numbers = {word: number for number, word in enumerate(self.words)}
-        pairs = [(at, numbers[w]) for at, item in enumerate(items) for w in item if w in numbers]
-        self._items, self._words = np.array(sorted(pairs), np.int64).reshape(-1, 2).T
+        held = [sorted([numbers[word] for word in item if word in numbers]) for item in items]
+        self._items = np.repeat(np.arange(len(held)), list(map(len, held)))
+        self._words = np.fromiter(chain.from_iterable(held), np.int64)
         self._folds, self._class_count = folds, class_count
         # Each fold has its own copy of the columns, so one product scores all folds.
         self._columns = folds[self._items] * len(self.words) + self._words

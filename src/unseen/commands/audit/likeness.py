@@ -2,18 +2,18 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from unseen.arrays import Bools, Ints, first_places, group_sizes
-from unseen.commands.audit.shown_options import shown_options
+from unseen.commands.audit.shown_options import ShownOptions, shown_options
 from unseen.data.examples import Examples
 from unseen.names.dataset import Dataset
 from unseen.names.labels import class_key, label_slots, with_slots
-from unseen.names.near_duplicates import near_pairs, plain_form, shares_wording, word_runs
-from unseen.names.stories import linked_sets, numbered_parts, story_parts
-from unseen.names.templates import Template, TemplatedRows, refine, slot_count
+from unseen.names.near_duplicates import near_pairs, plain_forms, shares_wording, word_runs
+from unseen.names.stories import linked_sets, story_parts
+from unseen.names.templates import Template, TemplatedRows, fill, refine, slot_count
 
 _SAMPLE_ROWS = 200
 # Data is templated if this share of its rows, and more than a few, have several variants.
@@ -45,24 +45,26 @@ def find_likeness(
     dataset: Dataset,
     test: tuple[Examples, TemplatedRows] | None,
     firsts: Ints,
+    options: ShownOptions | None,
     *,
     has_classes: bool,
     seed: int,
 ) -> Likeness | None:
     """Cluster the near-duplicate rows. Return None if they seem to come from templates.
 
-    `firsts` are the rows that are not copies of an earlier one. `has_classes` says whether the
-    labels are classes, as opposed to free text.
+    `firsts` are the rows that are not copies of an earlier one. `options` are those of the
+    data. `has_classes` says whether the labels are classes, as opposed to free text.
     """
     own, fields = dataset.rows, len(dataset.examples.roles.text)
     sample = np.random.default_rng(seed).permutation(own.template_ids[firsts])[:_SAMPLE_ROWS]
-    if shares_wording(word_runs([plain_form(own.templates[t], fields) for t in sample])):
+    if shares_wording(word_runs(plain_forms((own.templates[t] for t in sample), fields))):
         return None
     both = own if test is None else own.followed_by(test[1])
     # Only names are masked: sums with other numbers are other items.
     both = refine(both, {s for s in both.symbols if len(s) == 1 or not s[0].isalpha()})
-    sides = [(dataset.examples, own), *filter(None, [test])]
-    answers = [answer for side in sides for answer in _answers(*side, dataset)]
+    answers = _answers(dataset.examples, own, options, dataset)
+    if test is not None:
+        answers += _answers(*test, shown_options(test[0]), dataset)
     forms, numbers = _numbered_forms(both, fields, answers)
     pairs = np.array(near_pairs(word_runs(forms)))
     judge = _PairJudge(both, fields, answers, has_classes)
@@ -78,7 +80,9 @@ def find_likeness(
     return Likeness(related, items, both.distinct()[1])
 
 
-def _answers(examples: Examples, rows: TemplatedRows, dataset: Dataset) -> list[frozenset[object]]:
+def _answers(
+    examples: Examples, rows: TemplatedRows, options: ShownOptions | None, dataset: Dataset
+) -> list[frozenset[object]]:
     """For each row, the set of forms of its answer. Two rows agree if their sets intersect.
 
     A name is given as its text and its slot, and an option as its text and its position. The set is
@@ -86,17 +90,18 @@ def _answers(examples: Examples, rows: TemplatedRows, dataset: Dataset) -> list[
     """
     if (cells := examples.labels) is None:
         return [frozenset()] * len(rows)
-    if (options := shown_options(examples)) and options.keys is not None:
+    if options and options.keys is not None:
         return [
             frozenset([key, class_key(texts[key])] if key >= 0 else [])
             for texts, key in zip(options.texts, options.keys.tolist(), strict=True)
         ]
     masked = with_slots(cells, rows)
     slots = label_slots(masked, rows, dataset.rule.symbol_of).tolist()
-    return [
-        frozenset([class_key(cell), class_key(text) if slot < 0 else slot]) - {""}
-        for cell, text, slot in zip(cells, masked, slots, strict=True)
-    ]
+    return list(map(cache(_answer), cells, masked, slots))
+
+
+def _answer(label: str, masked: str, slot: int) -> frozenset[object]:
+    return frozenset([class_key(label), class_key(masked) if slot < 0 else slot]) - {""}
 
 
 def _numbered_forms(
@@ -107,7 +112,7 @@ def _numbered_forms(
     A short template with a name in it is listed once for each answer, since the name may be all
     that it asks about.
     """
-    plain = {t: plain_form(rows.templates[t], fields) for t in set(rows.template_ids.tolist())}
+    plain = plain_forms(rows.templates, fields)
     known: dict[tuple[Template, object], int] = {}
     numbers = []
     for template, answer in zip(rows.template_ids.tolist(), answers, strict=True):
@@ -137,11 +142,16 @@ class _PairJudge:
         """
         answers = self.answers[one], self.answers[other]
         disagree = all(answers) and answers[0].isdisjoint(answers[1])
-        if self._story_numbers[one] != self._story_numbers[other]:
+        if self._story(one) != self._story(other):
             return not (disagree and self.has_classes)
         asked = self._asked(one), self._asked(other)
         shortest = min(map(len, asked))
         return not disagree and len(asked[0] & asked[1]) >= _SAME_QUESTION * shortest
+
+    def _story(self, row: int) -> tuple[str, ...]:
+        """A row's story, with its symbols in braces."""
+        symbols = [f"{{{symbol}}}" for symbol in self.rows.row_symbols(row)]
+        return fill(self._stories[self.rows.template_ids[row]], symbols)
 
     def _asked(self, row: int) -> set[str | int]:
         template = self.rows.template_ids[row]
@@ -150,7 +160,3 @@ class _PairJudge:
     @cached_property
     def _stories(self) -> list[Template]:
         return story_parts(self.rows, self.fields)
-
-    @cached_property
-    def _story_numbers(self) -> Ints:
-        return numbered_parts(self.rows, self._stories)

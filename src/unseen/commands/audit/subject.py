@@ -108,7 +108,12 @@ class Subject:
         test = None if self.test is None or self.test_rows is None else (self.test, self.test_rows)
         firsts, has_classes = np.flatnonzero(self.is_first_copy), not self.labels.without_classes
         return find_likeness(
-            self.dataset, test, firsts, has_classes=has_classes, seed=self.options.seed
+            self.dataset,
+            test,
+            firsts,
+            self.shown_options,
+            has_classes=has_classes,
+            seed=self.options.seed,
         )
 
     @cached_property
@@ -138,8 +143,6 @@ class Subject:
         data, seed = self.dataset, self.options.seed
         assert data.labels is not None
         rows, level = self.named_rows, LEVELS["leaks"]
-        if not rows.with_symbols:
-            return [], 0
         return find_leaks(rows, data.labels, data.rule, self.groups, level, seed)
 
     @cached_property

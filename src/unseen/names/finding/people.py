@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
+from itertools import chain
 from typing import TypeAlias
 
 from unseen.names import gazetteer
@@ -94,7 +95,8 @@ class _Language:
     @classmethod
     def of(cls, texts: Sequence[str]) -> "_Language":
         sample = texts[:: len(texts) // (10 * _SAMPLE_ROWS) + 1]
-        lower = {word for text in sample for word in _LOWER_CASE.findall(text)}
+        pieces = set(chain.from_iterable(map(str.split, sample)))
+        lower = set(_LOWER_CASE.findall(" ".join(pieces)))
         return cls(is_english(texts), capitalises_nouns(texts), lower)
 
     def is_word(self, word: str) -> bool:
@@ -112,9 +114,7 @@ class _Language:
 
 def is_english(texts: Sequence[str]) -> bool:
     """Whether the texts seem to be English, from their function words and their letters."""
-    words = Counter(
-        word for text in texts[:: len(texts) // _SAMPLE_ROWS + 1] for word in text.lower().split()
-    )
+    words = Counter(" ".join(texts[:: len(texts) // _SAMPLE_ROWS + 1]).lower().split())
     foreign = sum(
         words[word]
         for word in prose("words.foreign")
