@@ -7,6 +7,7 @@ minimum is an assignment problem. Above that it is found by branch and bound, a 
 
 import logging
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, permutations
 from math import comb
 
@@ -142,19 +143,18 @@ class _Terms:
             sparse.csr_array((o.sums @ contrast, o.placed, o.starts), (len(o.codes), len(table)))
             for o, table in zip(orders[:width], self._tables, strict=False)
         ]
-        self.least = np.zeros((width, self._base + 1))
-        for order, cells in enumerate(self._cells, start=1):
+        # The exact terms of single symbols.
+        self._singles = np.zeros((width, self._base + 1))
+        own = self._tables[0][self._placement(np.arange(width)[:, None])]
+        self._singles[:, orders[0].symbols[:, 0]] = (self._cells[0] @ own.T).T
+        self.least = self._singles.copy()
+        for order, cells in enumerate(self._cells[1:], start=2):
             for slots in combinations(range(width), order):
                 lowest = np.full(self._base + 1, 0.0)
                 for arranged in permutations(slots):
-                    values = (
-                        cells @ self._tables[order - 1][self._placement(np.array([arranged]))[0]]
-                    )
+                    row = self._tables[order - 1][self._placement(np.array([arranged]))][0]
                     last = orders[order - 1].symbols[:, arranged.index(slots[-1])]
-                    if order == 1:
-                        lowest[last] = values
-                    else:
-                        np.minimum.at(lowest, last, values)
+                    np.minimum.at(lowest, last, cells @ row)
                 self.least[slots[-1]] += lowest
 
     def _placement(self, slots: Ints) -> Ints:
@@ -162,8 +162,9 @@ class _Terms:
 
     def last_slot(self, states: Ints) -> Floats:
         """The exact sum of the terms whose last slot is the last column of `states`."""
-        last, total = states.shape[1] - 1, np.zeros(len(states))
-        for order, cells in enumerate(self._cells[: last + 1], start=1):
+        last = states.shape[1] - 1
+        total = self._singles[last, states[:, last]]
+        for order, cells in enumerate(self._cells[1 : last + 1], start=2):
             for earlier in combinations(range(last), order - 1):
                 slots = np.array([*earlier, last])
                 at, subsets = self._find(np.sort(states[:, slots], axis=1))
@@ -205,15 +206,20 @@ class _RenamingSearch:
         bound = terms.fresh + least
         if bound >= self._margin - _SLACK:
             return self._fillers, self._margin, bound
-        rests = [least, *(_assign(terms.least[slot:])[1] for slot in range(1, width)), 0.0]
         parts = [terms.last_slot(guess[None, : slot + 1]) for slot in range(width)]
         self._offer(guess[None], terms.fresh + np.sum(parts, axis=0))
         for states in (_QUICK_STATES, most_states):
             if bound < self._margin - _SLACK:
-                bound = max(bound, self._descend(rests, states))
+                bound = max(bound, self._descend(states))
         return self._fillers, self._margin, bound - _SLACK / 2
 
-    def _descend(self, rests: list[float], most_states: int) -> float:
+    @cached_property
+    def _rests(self) -> list[float]:
+        """For each slot, a lower bound on the terms that end at the slots after it."""
+        least = self._terms.least
+        return [*(_assign(least[slot:])[1] for slot in range(1, len(least))), 0.0]
+
+    def _descend(self, most_states: int) -> float:
         """Fill the slots in turn, keeping the partial rows that could still beat the best margin.
 
         At most `most_states` are kept at each slot. Returns a lower bound on those that were
@@ -222,7 +228,7 @@ class _RenamingSearch:
         terms, ceiling = self._terms, self._margin
         states, values = np.empty((1, 0), np.int64), np.array([terms.fresh])
         for slot, least in enumerate(terms.least):
-            hopes = values + rests[slot + 1]
+            hopes = values + self._rests[slot]
             useful = np.flatnonzero(least < ceiling - hopes.min(initial=np.inf))
             useful = useful[np.argsort(least[useful], kind="stable")]
             ceiling = _lowered(ceiling, hopes, least[useful], most_states)

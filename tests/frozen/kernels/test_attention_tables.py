@@ -1,21 +1,11 @@
 """The attention tables are the same in pieces, on threads and with their literals summed."""
 
-import numpy as np
 import pytest
 
-from unseen import arrays, parallel
-from unseen.frozen.kernels import attention_tables
+from unseen import parallel
+from unseen.frozen.kernels import attention_products, attention_tables
 from unseen.frozen.kernels.placements import Placements
-
-
-def test_products_added_in_bands_equal_the_whole(monkeypatch):
-    left, right = np.random.default_rng(0).normal(size=(2, 9, 4))
-    for module in (arrays, attention_tables):
-        monkeypatch.setattr(module, "PIECE", 20)
-    for other in (left, right):
-        table = np.ones((9, 9))
-        attention_tables.add_products(table, left, other)
-        assert table == pytest.approx(1 + left @ other.T)
+from unseen.frozen.kernels.tables import SymmetricTable, as_array
 
 
 def test_the_kernel_is_the_same_on_threads_and_with_its_literals_summed(monkeypatch):
@@ -23,7 +13,7 @@ def test_the_kernel_is_the_same_on_threads_and_with_its_literals_summed(monkeypa
     attention = attention_tables.AttentionIntegrator(1.4, 1.0, 64, (4, 3), 64)
     sides = [Placements.every(each, 2) for each in ([(0, "is", 1), (0, 1, 0)], [(0, "or", 1, 1)])]
     with monkeypatch.context() as plain:
-        plain.setattr(attention_tables, "_worth_summing", lambda *_: False)
+        plain.setattr(attention_products, "_worth_summing", lambda *_: False)
         serial = attention.components(*sides)
     monkeypatch.setattr(attention_tables, "_WORTH_THREADS", 0)
     monkeypatch.setattr(attention_tables, "_HELD_BY_A_THREAD", 1000)
@@ -32,21 +22,48 @@ def test_the_kernel_is_the_same_on_threads_and_with_its_literals_summed(monkeypa
         assert one == pytest.approx(other, abs=1e-12)
 
 
+@pytest.mark.parametrize("slot_share", [0.2, 2], ids=["without slots", "slots too"])
 @pytest.mark.parametrize("same", [True, False])
-def test_literals_may_be_summed_a_few_templates_at_a_time(monkeypatch, same):
+def test_literals_may_be_summed_a_few_templates_at_a_time(monkeypatch, same, slot_share):
     attention = attention_tables.AttentionIntegrator(1.4, 1.0, 16, (4, 3), 16)
     templates = [(0, *"abcdef", 1), (*"fedcba",), (*"abc", 0, *"deg"), (0, 1, *"gabcde", 0)]
     left = Placements.every(templates, 2)
     sides = left, left if same else Placements.every(templates[2:], 2)
+    monkeypatch.setattr(attention_products, "_SELDOM_A_SLOT", slot_share)
     summed = []
-    add = attention_tables._add_literals
+    add = attention_products._add_literals
     monkeypatch.setattr(
-        attention_tables, "_add_literals", lambda *given: summed.append(add(*given))
+        attention_products, "_add_literals", lambda *given: summed.append(add(*given))
     )
-    monkeypatch.setattr(attention_tables, "_MOST_WEIGHTS", 100)
+    monkeypatch.setattr(attention_products, "_MOST_WEIGHTS", 100)
     in_pieces = attention.components(*sides)[0]
-    monkeypatch.setattr(attention_tables, "_MANY_COMMON_LITERALS", 1000)
+    monkeypatch.setattr(attention_products, "_MANY_COMMON_LITERALS", 1000)
     plain = attention.components(*sides)[0]
     assert len(summed) == 2
     for one, other in zip(plain, in_pieces, strict=True):
         assert one == pytest.approx(other, abs=1e-12)
+
+
+@pytest.mark.parametrize("mean_points", [16, 32])
+def test_a_triangle_filled_in_bands_equals_the_array(monkeypatch, mean_points):
+    attention = attention_tables.AttentionIntegrator(1.4, 1.0, 16, (4, 3), mean_points)
+    templates = [
+        ("no", "slot"),
+        (0, "a", 1),
+        (0, 1, 2, "b"),
+        ("a", "b"),
+        ("b", 0),
+        (0, 1, 0),
+        ("c",),
+    ]
+    placements = Placements.every(templates, 2)
+    plain, *plain_norms = attention.components(placements, placements)
+    monkeypatch.setattr(parallel, "thread_count", lambda: 3)
+    monkeypatch.setattr(attention_tables, "_MOST_SLOTS_IN_AN_ARRAY", 0)
+    monkeypatch.setattr(attention_tables, "_BAND_HEIGHT", 2)
+    monkeypatch.setattr(attention_tables, "HELD", 1000)
+    banded, *norms = attention.components(placements, placements)
+    assert isinstance(banded[1], SymmetricTable)
+    assert len(banded[1].bands) > 2
+    for one, other in zip([*plain, *plain_norms], [*banded, *norms], strict=True):
+        assert as_array(other) == pytest.approx(one, abs=1e-12)

@@ -120,7 +120,9 @@ def certified_margins(
         len(targets), 4 * state if steps >= _STEPS_PER_CHECK else len(levels.means)
     ):
         _log.info("Certifying margins: %d%%", 100 * piece.start / len(targets))
-        bounds[piece], slack, _ = search.run(targets[piece], contrasts[piece], steps)
+        bounds[piece], slack, _ = search.run(
+            targets[piece], contrasts[piece], steps, least_only=True
+        )
         settled &= bool(slack.max() < _SETTLED)
     return np.minimum.reduceat(bounds, np.searchsorted(targets, np.arange(len(labels)))), settled
 
@@ -150,11 +152,14 @@ class _ContrastSearch:
         self._compliance = levels.ridge / (self._loss.most_curvature * self._shares)
         self._smoother = linalg.inv(levels.means + np.diag(self._compliance))
 
-    def run(self, targets: Ints, contrasts: Floats, steps: int) -> tuple[Floats, ...]:
+    def run(
+        self, targets: Ints, contrasts: Floats, steps: int, *, least_only: bool = False
+    ) -> tuple[Floats, ...]:
         """Search for at most `steps` steps, for each pair of a target template and a contrast.
 
         Returns each lower bound, its gap to the best value reached in the level set, and the
-        scores.
+        scores. With `least_only`, the gap is to the best value of any contrast of the same target,
+        so the search leaves a contrast as soon as another is sure to be lower.
         """
         levels = self._levels
         cross = levels.template_matrix[np.ix_(levels.templates, targets)]
@@ -184,9 +189,13 @@ class _ContrastSearch:
             last[:, active] = scores
             stalled = np.abs(found - bounds[active]) < tolerance / 100
             bounds[active] = np.maximum(bounds[active], found)
+            if least_only:
+                lowest = np.full(targets.max() + 1, np.inf)
+                np.minimum.at(lowest, targets, reached)
+                reached = lowest[targets]
             slack = reached[active] - bounds[active]
-            # More digits are of no use in a large problem's bound that is sure to be vacuous.
-            stalled |= (reached[active] < 0) & (steps < _MOST_STEPS)
+            # More digits are of no use in a bound that is vacuous by far, or costly and vacuous.
+            stalled |= reached[active] < (0 if steps < _MOST_STEPS else -1)
             going = (slack > tolerance) & ~(stalled & (slack < _SETTLED))
             active, scores, ahead, age = (
                 active[going],

@@ -1,5 +1,6 @@
 """Slow reference code for `gram` and `logistic`, which forms every entry of the Gram matrix."""
 
+from collections.abc import Sequence
 from itertools import combinations, permutations
 
 import numpy as np
@@ -8,6 +9,7 @@ from unseen.arrays import Floats, Ints
 from unseen.errors import LimitError
 from unseen.frozen.fitting.losses import Loss
 from unseen.frozen.kernels.placements import Placements
+from unseen.frozen.kernels.tables import Table
 from unseen.names.templates import TemplatedRows
 
 MAX_UNKNOWNS = 12_000
@@ -26,7 +28,7 @@ def dense_gram(
     rows: TemplatedRows,
     others: TemplatedRows,
     placements: tuple[Placements, Placements],
-    tables: list[Floats],
+    tables: Sequence[Table],
 ) -> Floats:
     """The kernel matrix between `rows` and `others`, from the kernel's tables.
 

@@ -31,6 +31,7 @@ from unseen.arrays import (
 )
 from unseen.frozen.kernels.expansion import Expansion
 from unseen.frozen.kernels.placements import Placements
+from unseen.frozen.kernels.tables import Table
 from unseen.names.subsets import Level, shared_subsets
 from unseen.names.templates import TemplatedRows
 
@@ -106,7 +107,7 @@ class SubsetProduct:
     through BLAS, as dense rows over all placements.
     """
 
-    def __init__(self, targets: Cells, sources: Cells, table: Floats, subset_count: int) -> None:
+    def __init__(self, targets: Cells, sources: Cells, table: Table, subset_count: int) -> None:
         self.targets, self.sources, self.table = targets, sources, table
         self._to_rows = targets.from_rows.T
         source_counts = np.bincount(sources.subsets, minlength=subset_count)
@@ -136,7 +137,7 @@ class SubsetProduct:
             block = np.zeros((piece.stop - piece.start, source_width))
             for column in range(vectors.shape[1]):
                 block.reshape(-1)[source_places] = sums[sources, column]
-                mixed[targets, column] = (block @ self.table.T).reshape(-1)[target_places]
+                mixed[targets, column] = (self.table @ block.T).T.reshape(-1)[target_places]
         return self._to_rows @ mixed
 
 
@@ -182,14 +183,14 @@ class LinearGram:
         self.members = sorted_tally(np.arange(len(rows)), self.groups, shape).T
         self._terms: list[SubsetProduct | NarrowProduct] = []
         # By order: the row, subset and placement of each shared subset's occurrences; the table.
-        self._occurrences: list[tuple[Ints, Ints, Ints, Floats]] = []
+        self._occurrences: list[tuple[Ints, Ints, Ints, Table]] = []
         # What only the row itself meets: its unshared subsets, and the remainder.
         self._private = self.excess.copy()
         shared = placed_subsets(rows, expansion.placements)
         for (level, placed), table in zip(shared, expansion.tables[1:], strict=False):
-            self._private -= np.bincount(level.rows, np.diag(table)[placed], len(rows))
+            self._private -= np.bincount(level.rows, table.diagonal()[placed], len(rows))
             self._occurrences.append((level.rows, level.subsets, placed, table))
-            if level.subset_count * len(table) <= 4 * len(placed):
+            if isinstance(table, np.ndarray) and level.subset_count * len(table) <= 4 * len(placed):
                 self._terms.append(NarrowProduct(level, placed, table, len(rows)))
             else:
                 cells = Cells.gather(level.rows, level.subsets, placed, len(rows))
@@ -237,7 +238,12 @@ class LinearGram:
                 continue
             order, subsets = sorting(subsets)
             by_subset = sorted_tally(subsets, kinds[order], shape, averages.data[entries[order]])
-            step = max(1, 4 * PIECE // len(codes))
+            if _FLOPS_PER_LISTED_PAIR * np.sum(np.diff(by_subset.indptr) ** 2.0) < kind_count**2:
+                met = (by_subset.T @ by_subset).tocoo()
+                values = met.data * table[placed[met.row], placed[met.col]]
+                means += dense_tally(blocks[met.row], blocks[met.col], (count, count), values)
+                continue
+            step = max(1, PIECE // len(codes))
             for start in range(0, len(codes), step):
                 piece = slice(start, start + step)
                 met = cooccurrence(

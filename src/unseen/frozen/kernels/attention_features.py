@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
+from scipy import sparse
 
-from unseen.arrays import Floats, Ints, pieces
-from unseen.frozen.kernels.design import DesignPoints
+from unseen.arrays import Floats, Ints, offsets, pieces
 from unseen.frozen.kernels.symbol_integrals import (
     LOG_TRANSFORM,
     MASS,
@@ -37,62 +37,74 @@ def coordinates(template: Template) -> dict[str | int, int]:
     return groups | {CLS: literals} | {t: literals for t in template if isinstance(t, str)}
 
 
+class TemplateLayout:
+    """The tokens of one template, CLS included, in the order of their groups.
+
+    Attributes:
+        coordinates: Maps each coordinate to its group, as the function of that name does.
+        groups: The same groups, as an array.
+        width: The number of slots.
+        embeddings: The matrix X without the symbols' own coordinates: one row for each token.
+        token_groups: The group of each token.
+    """
+
+    def __init__(self, template: Template, gamma: float) -> None:
+        self.coordinates, self.width = coordinates(template), slot_count(template)
+        numbers = {coordinate: number for number, coordinate in enumerate(self.coordinates)}
+        self.groups = np.array(list(self.coordinates.values()))
+        order = np.argsort(self.groups[: len(template) + 1], kind="stable")
+        self.token_groups = self.groups[order]
+        words = np.array([numbers[t] if isinstance(t, str) else -1 for t in (*template, CLS)])
+        columns = np.column_stack([order, words[order]])
+        values = np.ones(columns.shape)
+        values[:, 0] = np.where(order < len(template), gamma, np.hypot(1, gamma))
+        used = columns >= 0
+        self.embeddings = sparse.csr_array(
+            (values[used], columns[used], offsets(used.sum(axis=1))), (len(order), len(numbers))
+        )
+
+
 class TemplateAttention:
     """The attention of one template at some design points.
 
-    `weights[c]` is coordinate c of φ divided by the share of its group, at each point.
+    `logit_terms[c]` is the Gaussian of coordinate c times the sharpness, at each point.
+    `weights[c]` is coordinate c of φ divided by the share of its group.
     """
 
     def __init__(
-        self,
-        template: Template,
-        sharpness: float,
-        gamma: float,
-        design: DesignPoints,
-        points: slice,
-        integrals: SymbolIntegrals,
+        self, layout: TemplateLayout, logit_terms: Floats, integrals: SymbolIntegrals
     ) -> None:
-        self._integrals = integrals
-        self._width = width = slot_count(template)
-        length, layout = len(template), coordinates(template)
-        self._groups = np.array(list(layout.values()))
-        logits = np.array([design.column(variable)[points] for variable in layout])
-        logits[:length] *= gamma
-        logits[length] *= np.hypot(1, gamma)
-        numbers = {variable: number for number, variable in enumerate(layout)}
-        spelled = [i for i, token in enumerate(template) if isinstance(token, str)]
-        spellings = [numbers[template[position]] for position in spelled]
-        logits[spelled] += logits[spellings]
-        logits = sharpness * logits[: length + 1]
+        self._integrals, self._width = integrals, layout.width
+        groups, every_group = layout.token_groups, np.arange(layout.width + 1)
+        logits = layout.embeddings @ logit_terms
+        tops = np.maximum.reduceat(logits, np.searchsorted(groups, every_group))
+        masses = np.exp(logits - tops[groups])
+        totals = (groups == every_group[:, None]) @ masses
+        self.weights: Floats = layout.embeddings.T @ (masses / totals[groups])
+        self._squared_weights = (layout.groups == every_group[:, None]) @ self.weights**2
 
-        self.weights = np.zeros((len(layout), logits.shape[1]))
-        log_masses = np.empty((width + 1, logits.shape[1]))
-        for group in range(width + 1):
-            members = np.flatnonzero(self._groups[: length + 1] == group)
-            top = logits[members].max(axis=0)
-            masses = np.exp(logits[members] - top)
-            self.weights[members] = masses / masses.sum(axis=0)
-            log_masses[group] = top + np.log(masses.sum(axis=0))
-        for position, spelling in zip(spelled, spellings, strict=True):
-            self.weights[spelling] += self.weights[position]
-        self.weights[:length] *= gamma
-        self.weights[length] *= np.hypot(1, gamma)
-
-        log_masses -= np.logaddexp.reduce(log_masses, axis=0)
+        log_masses = tops + np.log(totals)
+        log_masses -= log_masses.max(axis=0)
+        log_masses -= np.log(np.exp(log_masses).sum(axis=0))
         # Past u = 20 / (the literals' mass), the integrand is nothing.
-        nodes = int(np.searchsorted(integrals.log_u, 3.0 - log_masses[width].min())) + 1
+        nodes = int(np.searchsorted(integrals.log_u, 3.0 - log_masses[-1].min())) + 1
         log_u = integrals.log_u[:nodes]
-        self._slots = integrals.at(log_masses[:width], len(log_u))  # slot, point, u, column
-        self._literal_mass = np.exp(log_masses[width, :, None] + log_u)
-        log_transforms = self._slots[..., LOG_TRANSFORM].sum(axis=0)
+        self._slots = integrals.at(log_masses[:-1], len(log_u))  # slot, point, column, u
+        self._literal_mass = np.exp(log_masses[-1, :, None] + log_u)
+        log_transforms = self._slots[:, :, LOG_TRANSFORM].sum(axis=0)
         self._measure = STEP * np.exp(log_transforms - self._literal_mass)
 
     def squared_norm(self) -> float:
         """E‖φ‖², summed over the points. It is K_attn(X, X)."""
-        spread = (self._groups == np.arange(self._width + 1)[:, None]) @ self.weights**2
-        spread[: self._width] += 1  # the coordinate of the slot's own symbol
-        squared = np.concatenate([self._slots[..., SQUARED_MASS], self._literal_mass[None] ** 2])
-        return float(np.sum(spread * np.einsum("gpu,pu->gp", squared, self._measure)))
+        slots = np.vecdot(self._slots[:, :, SQUARED_MASS], self._measure)
+        literals = np.vecdot(self._literal_mass**2, self._measure)
+        # A slot also has the coordinate of its own symbol, whose weight is 1.
+        in_slots = np.vdot(self._squared_weights[:-1] + 1, slots)
+        return float(in_slots + self._squared_weights[-1] @ literals)
+
+    def squared_mean(self, mean_shares: Floats) -> float:
+        """‖Eφ‖² without the symbols' coordinates, summed over the points, from order 0's shares."""
+        return float(np.vdot(self._squared_weights, mean_shares**2))
 
     def shares(self, slots: Ints, basis_size: int) -> Floats:
         """The expected attention share of each group, times a basis function of each placed symbol.
@@ -103,9 +115,9 @@ class TemplateAttention:
         count, order = slots.shape
         points, nodes = self._measure.shape
         size = basis_size**order
-        masses = np.ascontiguousarray(self._slots[..., MASS].transpose(1, 2, 0))
-        plain = self._basis(self._integrals.basis_columns, basis_size)
-        weighted = self._basis(self._integrals.weighted_basis_columns, basis_size)
+        masses = self._slots[:, :, MASS].transpose(1, 2, 0)
+        plain = self._slots[:, :, self._integrals.basis_columns][:, :, :basis_size]
+        weighted = self._slots[:, :, self._integrals.weighted_basis_columns][:, :, :basis_size]
         shares = np.empty((count, self._width + 1, points, size))
         for piece in pieces(count, 8 * points * nodes * size):
             placed = slots[piece]
@@ -119,9 +131,6 @@ class TemplateAttention:
                 shares[piece][np.arange(len(placed)), column] = own
         shares[:, -1] = (order == 0) - shares[:, :-1].sum(axis=1)  # the shares sum to one
         return shares
-
-    def _basis(self, columns: slice, size: int) -> Floats:
-        return np.ascontiguousarray(self._slots[..., columns][..., :size].swapaxes(2, 3))
 
     def _product(self, factors: Sequence[Floats]) -> Floats:
         """The measure on u times every product of one basis function from each factor."""

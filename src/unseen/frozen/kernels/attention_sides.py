@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from unseen.arrays import Floats, Ints, offsets, runs
-from unseen.frozen.kernels.attention_features import TemplateAttention, coordinates
+from unseen.frozen.kernels.attention_features import TemplateAttention, TemplateLayout
 from unseen.frozen.kernels.design import DesignPoints
 from unseen.frozen.kernels.placements import Placements
 from unseen.frozen.kernels.symbol_integrals import symbol_integrals
-from unseen.names.templates import slot_count
 
 
 @dataclass(frozen=True)
@@ -45,17 +44,26 @@ class SideFeatures:
     ) -> None:
         self._attention, self.placements = attention, placements
         templates = placements.templates
-        layouts = [coordinates(template) for template in templates]
+        self._layouts = layouts = [TemplateLayout(each, attention.gamma) for each in templates]
         # An entry is one coordinate of one template.
-        self._groups = np.array([group for layout in layouts for group in layout.values()])
-        self._owners = np.repeat(np.arange(len(layouts)), [len(layout) for layout in layouts])
-        ids = np.array([numbers.setdefault(c, len(numbers)) for layout in layouts for c in layout])
+        self._groups = np.concatenate([layout.groups for layout in layouts])
+        lengths = np.array([len(layout.groups) for layout in layouts])
+        self._owners = np.repeat(np.arange(len(layouts)), lengths)
+        self._first_entries = offsets(lengths)
+        ids = np.array(
+            [numbers.setdefault(c, len(numbers)) for each in layouts for c in each.coordinates]
+        )
         by_id = np.argsort(ids, kind="stable")
         present, firsts = np.unique(ids[by_id], return_index=True)
+        names = list(numbers)
+        self._variables = [names[number] for number in present]
+        self._entry_variables = np.searchsorted(present, ids)
         self.entries = dict(zip(present.tolist(), np.split(by_id, firsts[1:]), strict=True))
-        group_counts = np.array([slot_count(template) + 1 for template in templates])
-        in_slot = self._groups < group_counts[self._owners] - 1
-        self.never_in_a_slot = set(self.entries) - set(ids[in_slot].tolist())
+        group_counts = np.array([layout.width + 1 for layout in layouts])
+        self._in_slot = self._groups < group_counts[self._owners] - 1
+        # For each coordinate, the share of the templates in which it belongs to a slot.
+        in_slots = np.bincount(self._entry_variables, self._in_slot) / len(templates)
+        self.slot_shares = dict(zip(present.tolist(), in_slots.tolist(), strict=True))
         # By order: where each template's placements start, and each placement's shares.
         self._first = [offsets(np.bincount(o, minlength=len(templates))) for o in placements.owners]
         self._share_rows = [offsets(group_counts[owners]) for owners in placements.owners]
@@ -63,69 +71,77 @@ class SideFeatures:
             int(rows[-1]) * attention.basis_size(order) ** order
             for order, rows in enumerate(self._share_rows)
         )
-        # K_attn(X, X) is the squared norm of φ's mean over the symbols, plus its variance.
-        self.mean_norms, self.variances = np.zeros((2, len(templates)))
+        # The two parts of K_attn(X, X): the squared norm of φ's mean, and its variance.
+        self.norms = np.zeros((2, len(templates)))
         self._weights: Floats = np.empty((0, 0))
-        self._shares: list[Floats] = []
+        self._shares: list[Floats] = []  # by order: placement and group, basis functions, point
+
+    def __len__(self) -> int:
+        """The number of templates."""
+        return len(self._layouts)
 
     def at(self, design: DesignPoints, points: slice) -> "SideFeatures":
         """A copy that holds the features at these points, and their part of the norms."""
         side = copy(self)
-        side.mean_norms, side.variances = np.zeros((2, len(self.variances)))
+        side.norms = np.zeros_like(self.norms)
         side._evaluate(design, points)
         return side
 
-    def release(self) -> None:
-        """Drop the features, and keep the norms."""
-        self._weights, self._shares = np.empty((0, 0)), []
-
     def _evaluate(self, design: DesignPoints, points: slice) -> None:
         attention, count = self._attention, points.stop - points.start
-        integrals = symbol_integrals(attention.sharpness, max(attention.basis_sizes, default=1))
+        integrals = symbol_integrals(attention.sharpness, max(attention.basis_sizes, default=0))
         self._shares = [
-            np.empty((rows[-1], count, attention.basis_size(order) ** order))
+            np.empty((rows[-1], attention.basis_size(order) ** order, count))
             for order, rows in enumerate(self._share_rows)
         ]
-        weights = []
-        for index, template in enumerate(self.placements.templates):
-            one = TemplateAttention(
-                template, attention.sharpness, attention.gamma, design, points, integrals
-            )
-            weights.append(one.weights)
-            self.variances[index] += one.squared_norm() / attention.points
+        normals = np.array([design.column(variable)[points] for variable in self._variables])
+        normals *= attention.sharpness
+        self._weights = np.empty((len(self._groups), count))
+        for index, layout in enumerate(self._layouts):
+            entries = slice(*self._first_entries[index : index + 2])
+            one = TemplateAttention(layout, normals[self._entry_variables[entries]], integrals)
+            self._weights[entries] = one.weights
             for order, shares in enumerate(self._shares):
                 first, last = self._first[order][index : index + 2]
                 if last > first:
                     slots = self.placements.slots[order][first:last]
                     start, stop = self._share_rows[order][[first, last]]
                     values = one.shares(slots, attention.basis_size(order))
-                    shares[start:stop] = values.reshape(stop - start, count, -1)
-        self._weights = np.concatenate(weights)
-        means = (
-            self._weights * self._shares[0][self._share_rows[0][self._owners] + self._groups, :, 0]
-        )
-        mean_norms = np.bincount(self._owners, np.sum(means**2, axis=1)) / attention.points
-        self.mean_norms += mean_norms
-        self.variances -= mean_norms
+                    shares[start:stop] = values.reshape(stop - start, count, -1).swapaxes(1, 2)
+            mean = one.squared_mean(self._shares[0][slice(*self._share_rows[0][index : index + 2])])
+            self.norms[:, index] = mean, one.squared_norm() - mean
+        # The products of these features are means over the design, not sums.
+        self.norms /= attention.points
+        for shares in self._shares:
+            shares /= np.sqrt(attention.points)
 
-    def coordinate(self, order: int, number: int) -> tuple[Ints, Floats]:
-        """The placements whose template has this coordinate, and their features on it."""
+    def coordinate(
+        self, order: int, number: int, *, in_slot: bool | None = None
+    ) -> tuple[Ints, Floats]:
+        """The placements whose template has this coordinate, and their features on it.
+
+        `in_slot` keeps only the templates in which it belongs to a slot, or only the others.
+        """
         entries = self.entries[number]
+        if in_slot is not None:
+            entries = entries[self._in_slot[entries] == in_slot]
         owners, first = self._owners[entries], self._first[order]
         lengths = first[owners + 1] - first[owners]
         placed, entries = runs(first[owners], lengths), np.repeat(entries, lengths)
-        features = self._shares[order][self._share_rows[order][placed] + self._groups[entries]]
-        features *= self._weights[entries, :, None]
+        share_rows = self._share_rows[order][placed] + self._groups[entries]
+        features = self._shares[order].take(share_rows, axis=0)
+        features *= self._weights.take(entries, axis=0)[:, None]
         return placed, flat(features)
 
-    def weights_on(self, numbers: list[int]) -> Floats:
+    def literal_weights(self, numbers: list[int]) -> Floats:
         """The weights on these coordinates, as an array of point × template × coordinate.
 
-        An entry is 0 where the template lacks the coordinate.
+        An entry is 0 where the template lacks the coordinate, or has it in a slot.
         """
-        weights = np.zeros((len(self.variances), len(numbers), self.points))
+        weights = np.zeros((len(self), len(numbers), self.points))
         for index, entries in enumerate(map(self.entries.__getitem__, numbers)):
-            weights[self._owners[entries], index] = self._weights[entries]
+            literal = entries[~self._in_slot[entries]]
+            weights[self._owners[literal], index] = self._weights[literal]
         return np.ascontiguousarray(weights.transpose(2, 0, 1))
 
     @property

@@ -7,7 +7,6 @@ on its name alone, so a row's features do not depend on which other rows there a
 """
 
 import hashlib
-from functools import lru_cache
 
 import numpy as np
 from scipy.special import ndtri
@@ -16,7 +15,22 @@ from unseen.arrays import Floats, Ints
 
 # CLS and the first positions follow a Sobol sequence, whose later dimensions are poor at few
 # points. The other variables are shuffled independently: a Latin hypercube.
-_SOBOL_DIMENSIONS = 12
+# These define its dimensions after the first: a primitive polynomial as bits, and the first
+# direction numbers, from Joe and Kuo, "Constructing Sobol sequences with better two-dimensional
+# projections". SciPy has them too, but importing them takes longer than a small audit.
+_SOBOL_SEEDS = (
+    (3, (1,)),
+    (7, (1, 3)),
+    (11, (1, 3, 1)),
+    (13, (1, 1, 1)),
+    (19, (1, 1, 3, 3)),
+    (25, (1, 3, 5, 13)),
+    (37, (1, 1, 5, 5, 17)),
+    (41, (1, 1, 5, 5, 5)),
+    (47, (1, 1, 7, 11, 19)),
+    (55, (1, 1, 5, 1, 1)),
+    (59, (1, 1, 1, 3, 11)),
+)
 
 
 class DesignPoints:
@@ -36,14 +50,22 @@ class DesignPoints:
     def _strata(self, variable: str | int) -> Ints:
         digest = hashlib.blake2b(ascii(variable).encode(), digest_size=8).digest()
         seed = int.from_bytes(digest)
-        if isinstance(variable, int) and variable + 1 < _SOBOL_DIMENSIONS:
-            return _sobol_strata(self.points)[:, variable + 1] ^ (seed % self.points)
+        if isinstance(variable, int) and variable < len(_SOBOL_SEEDS):
+            return sobol_strata(self.points, variable + 1) ^ (seed % self.points)
         return np.argsort(np.random.PCG64(seed).random_raw(self.points))
 
 
-@lru_cache(maxsize=8)
-def _sobol_strata(points: int) -> Ints:
-    """The first Sobol points, times `points`."""
-    from scipy.stats import qmc
-
-    return (qmc.Sobol(_SOBOL_DIMENSIONS, scramble=False).random(points) * points).astype(np.int64)
+def sobol_strata(points: int, dimension: int) -> Ints:
+    """One coordinate of the first Sobol points, times `points`, which is a power of two."""
+    bits = points.bit_length() - 1
+    polynomial, first = _SOBOL_SEEDS[dimension - 1] if dimension else (1, (1,) * bits)
+    directions, degree = list(first), len(first)
+    while len(directions) < bits:
+        direction = directions[-degree]
+        for back in range(1, degree + 1):
+            direction ^= (polynomial >> (degree - back) & 1) * directions[-back] << back
+        directions.append(direction)
+    strata = np.zeros(1, np.int64)
+    for bit, direction in enumerate(directions[:bits], start=1):  # in the order of a Gray code
+        strata = np.concatenate([strata, strata[::-1] ^ direction << (bits - bit)])
+    return strata

@@ -5,6 +5,7 @@ the rows are identical. docs/theory.md proves that this is again a valid kernel.
 """
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from math import comb
@@ -16,6 +17,7 @@ from unseen.errors import LimitError
 from unseen.frozen.kernels.by_example import ExampleTables, check_invariance
 from unseen.frozen.kernels.placements import Placements, mobius_inversion, placement_count
 from unseen.frozen.kernels.protocol import Kernel, Tabulator, TemplateKernel
+from unseen.frozen.kernels.tables import Table, as_array
 from unseen.frozen.kernels.transformer import TransformerKernel
 from unseen.names.templates import Template, TemplatedRows, slot_count
 
@@ -40,7 +42,7 @@ class Expansion:
 
     tabulator: Tabulator
     placements: Placements
-    tables: list[Floats]
+    tables: Sequence[Table]
     diagonal: Floats
     remainder: Floats
 
@@ -52,7 +54,7 @@ class Expansion:
     @property
     def template_matrix(self) -> Floats:
         """The paper's N: the kernel between rows that share no symbol."""
-        return self.tables[0]
+        return as_array(self.tables[0])
 
     @property
     def share(self) -> float:
@@ -64,7 +66,7 @@ class Expansion:
         named = own > 1e-9 * self.diagonal
         return float(np.min(1 - self.remainder[named] / own[named], initial=1.0))
 
-    def against(self, others: Placements, own: Placements) -> list[Floats]:
+    def against(self, others: Placements, own: Placements) -> Sequence[Table]:
         """The tables between placements in any templates and placements in the kernel's own."""
         tables, _ = self.tabulator.matched(others, own)
         mobius_inversion(tables, others, own)
@@ -104,7 +106,7 @@ def _tabulated(tabulator: Tabulator, templates: tuple[Template, ...]) -> Expansi
     held = np.zeros(len(templates))
     for table, owners, slots in zip(tables, placements.owners, placements.slots, strict=True):
         once = (np.diff(slots, axis=1) > 0).all(axis=1)  # each subset of slots, in one order
-        held += np.bincount(owners[once], np.diag(table)[once], len(held))
+        held += np.bincount(owners[once], table.diagonal()[once], len(held))
     remainder = np.maximum(diagonal - held, 0) * (np.array(list(map(slot_count, templates))) > 0)
     return Expansion(tabulator, placements, tables, held + remainder, remainder)
 

@@ -8,7 +8,8 @@ from math import perm
 
 import numpy as np
 
-from unseen.arrays import Floats, Ints, pieces
+from unseen.arrays import Ints
+from unseen.frozen.kernels.tables import Table, stored_pieces
 from unseen.names.templates import Template, slot_count
 
 
@@ -58,6 +59,15 @@ class Placements:
             slots.append(np.column_stack([slots[-1][codes // self.base], codes % self.base]))
         return slots
 
+    def of_templates(self, start: int, stop: int) -> "Placements":
+        """The placements of a run of the templates, numbered from 0."""
+        codes, first, last = [], start, stop
+        for listed in self.codes:
+            lowest = first * self.base
+            first, last = np.searchsorted(listed, [lowest, last * self.base])
+            codes.append(listed[first:last] - lowest)
+        return Placements(self.templates[start:stop], self.base, tuple(codes))
+
     def extend(self, order: int, parents: Ints, slots: Ints) -> Ints:
         """The index of each placement of `order` that is made by adding a slot to a parent.
 
@@ -90,23 +100,22 @@ def proper_parts(order: int) -> Iterator[tuple[int, ...]]:
     return (ranks for size in range(order) for ranks in combinations(range(order), size))
 
 
-def sum_over_parts(tables: list[Floats], left: Placements, right: Placements) -> None:
+def sum_over_parts(tables: Sequence[Table], left: Placements, right: Placements) -> None:
     """Turn components c(M) into values K(M) = Σ c(M') over M' ⊆ M, in place."""
     for order in reversed(range(1, len(tables))):
         _add_parts(tables, order, left, right, 1)
 
 
-def mobius_inversion(tables: list[Floats], left: Placements, right: Placements) -> None:
+def mobius_inversion(tables: Sequence[Table], left: Placements, right: Placements) -> None:
     """Undo `sum_over_parts`, in place."""
     for order in range(1, len(tables)):
         _add_parts(tables, order, left, right, -1)
 
 
 def _add_parts(
-    tables: list[Floats], order: int, left: Placements, right: Placements, sign: int
+    tables: Sequence[Table], order: int, left: Placements, right: Placements, sign: int
 ) -> None:
-    table = tables[order]
     for ranks in proper_parts(order):
-        rows, columns = left.part(order, ranks), right.part(order, ranks)
-        for piece in pieces(*table.shape):
-            table[piece] += sign * tables[len(ranks)][rows[piece]][:, columns]
+        left_parts, right_parts = left.part(order, ranks), right.part(order, ranks)
+        for rows, columns, piece in stored_pieces(tables[order]):
+            piece += (sign * tables[len(ranks)][left_parts[rows]]).take(right_parts[columns], 1)

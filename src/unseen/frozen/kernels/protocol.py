@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from unseen.arrays import Floats
 from unseen.frozen.kernels.placements import Placements
+from unseen.frozen.kernels.tables import Table
 from unseen.names.templates import Template
 
 Tokens = tuple[str, ...]
@@ -33,7 +34,7 @@ class Tabulator(Protocol):
         """The most shared symbols whose joint effect it tabulates."""
         ...
 
-    def matched(self, left: Placements, right: Placements) -> tuple[list[Floats], Floats]:
+    def matched(self, left: Placements, right: Placements) -> tuple[Sequence[Table], Floats]:
         """Tabulate the kernel between each pair of a `left` and a `right` placement.
 
         Returns one table for each order, of the values K_ab(M) for rows that share exactly the

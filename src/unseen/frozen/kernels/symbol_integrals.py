@@ -8,6 +8,7 @@ x = uA and c = β√(1 + γ²). So any number of slots needs only functions of x
 from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import expit, logsumexp
 
 from unseen.arrays import Floats, pieces
@@ -37,35 +38,40 @@ class SymbolIntegrals:
         # Below this mass, a slot's share of the attention is under 1e-7 whatever ξ is.
         self._least_log_mass = -(17.0 + 10 * sharpness)
         first = self.log_u[0] + self._least_log_mass
-        count = int((self.log_u[-1] - first) / STEP * _SUBSTEPS) + 3
+        steps = int((self.log_u[-1] - first) / STEP) + 2
+        count = steps * _SUBSTEPS + 1
         log_x = first + np.arange(count) * (STEP / _SUBSTEPS)
 
         nodes = np.linspace(-_REACH, _REACH, 2 * int(_REACH * max(4, 2 * sharpness)) + 1)
         log_weights = -(nodes**2) / 2 - logsumexp(-(nodes**2) / 2)
         basis = _basis(sharpness, nodes, np.exp(log_weights), basis_size)
-        self._table = np.empty((count, 3 + 2 * basis_size))
+        table = np.empty((count, 3 + 2 * basis_size))
         for piece in pieces(count, len(nodes)):
             mass = np.exp(np.minimum(log_x[piece, None] + sharpness * nodes, 8.0))
             log_transform = logsumexp(log_weights - mass, axis=1, keepdims=True)
             tilted = np.exp(log_weights - mass - log_transform)
             weighted = tilted * mass
             moments = weighted.sum(axis=1), (weighted * mass).sum(axis=1)
-            self._table[piece] = np.column_stack(
+            table[piece] = np.column_stack(
                 [log_transform, *moments, tilted @ basis, weighted @ basis]
             )
-        self._slopes = np.diff(self._table, axis=0)
+        # The axes are the substep, the column and the step, so one mass reads consecutive values.
+        self._values, self._slopes = (
+            np.ascontiguousarray(part.reshape(steps, _SUBSTEPS, -1).transpose(1, 2, 0))
+            for part in (table[:-1], np.diff(table, axis=0))
+        )
 
     def at(self, log_masses: Floats, nodes: int) -> Floats:
         """Interpolate the table at x = uA, for each mass A and the first `nodes` values of u.
 
-        The result has two more axes than `log_masses`: one for u, and one for the table's columns.
+        The result has two more axes than `log_masses`: one for the table's columns, and one for u.
         """
         place = (np.maximum(log_masses, self._least_log_mass) - self._least_log_mass) / STEP
         fraction, whole = np.modf(place * _SUBSTEPS)
-        rows = whole.astype(np.intp)[..., None] + _SUBSTEPS * np.arange(nodes)
-        values = self._slopes.take(rows, axis=0)
+        steps, substeps = np.divmod(whole.astype(np.intp), _SUBSTEPS)
+        values = sliding_window_view(self._slopes, nodes, 2)[substeps, :, steps]
         values *= fraction[..., None, None]
-        values += self._table.take(rows, axis=0)
+        values += sliding_window_view(self._values, nodes, 2)[substeps, :, steps]
         return values
 
 

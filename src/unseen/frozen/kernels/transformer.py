@@ -1,7 +1,6 @@
 """The infinite-width kernel of a frozen one-layer transformer: (H.2), (H.3) and Theorem H.2."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -9,13 +8,14 @@ from functools import cache
 import numpy as np
 
 from unseen import settings
-from unseen.arrays import Floats, pieces
+from unseen.arrays import Floats
 from unseen.errors import InputError, LimitError
 from unseen.frozen.kernels.activations import find_activation
 from unseen.frozen.kernels.attention_features import coordinates
 from unseen.frozen.kernels.attention_tables import AttentionIntegrator
 from unseen.frozen.kernels.placements import Placements, sum_over_parts
 from unseen.frozen.kernels.symbol_integrals import log_u_grid
+from unseen.frozen.kernels.tables import Table, stored_pieces
 from unseen.names.templates import Template, slot_count
 
 MAX_SHARPNESS = 30.0
@@ -114,15 +114,15 @@ class TransformerTables:
         """The most shared symbols whose joint effect it tabulates."""
         return len(self.attention.basis_sizes)
 
-    def matched(self, left: Placements, right: Placements) -> tuple[list[Floats], Floats]:
+    def matched(self, left: Placements, right: Placements) -> tuple[Sequence[Table], Floats]:
         """Tabulate the kernel between two lists of placements, as `Tabulator.matched` says."""
         tables, left_norms, right_norms = self.attention.components(left, right)
         sum_over_parts(tables, left, right)
         gaussian_map = find_activation(self.activation).gaussian_map
-        for table, rows, columns in zip(tables, left.owners, right.owners, strict=True):
-            for piece in pieces(len(rows), 16 * len(columns)):
-                variances = left_norms[rows[piece], None], right_norms[columns]
-                table[piece] = gaussian_map(table[piece], *variances)
+        for table, owners, others in zip(tables, left.owners, right.owners, strict=True):
+            for rows, columns, piece in stored_pieces(table):
+                variances = left_norms[owners[rows], None], right_norms[others[columns]]
+                piece[:] = gaussian_map(piece, *variances)
         return tables, gaussian_map(left_norms, left_norms, left_norms)
 
 
@@ -136,17 +136,20 @@ class _Work:
     def __init__(self, templates: Sequence[Template], nodes: int) -> None:
         self._nodes = nodes
         self._widths = [slot_count(template) for template in templates]
-        self._layouts = [list(coordinates(template)) for template in templates]
+        layouts, numbers = list(map(coordinates, templates)), dict[str | int, int]()
+        self._coordinates = np.array(
+            [numbers.setdefault(each, len(numbers)) for layout in layouts for each in layout]
+        )
+        self._lengths = list(map(len, layouts))
         self.per_point = cache(self._per_point)
 
     def _per_point(self, basis: tuple[int, ...]) -> float:
         nanoseconds = 6.0 * sum(self._widths) * self._nodes * (3 + 2 * max(basis, default=1))
         for order, size in enumerate((1, *basis)):
             counts = [math.perm(width, order) for width in self._widths]
-            holders: Counter[str | int] = Counter()
-            for layout, count in zip(self._layouts, counts, strict=True):
-                holders.update(dict.fromkeys(layout, count))
-            sizes = np.array(list(holders.values()), float)
+            sizes = np.bincount(
+                self._coordinates, np.repeat(np.array(counts, float), self._lengths)
+            )
             products = np.minimum(4 * sizes**2, float(sum(counts)) ** 2).sum() / 50
             gathers = 5 * sizes.sum() + sum(counts) * self._nodes * (order + 1)
             nanoseconds += size**order * (products + gathers) + 150 * sum(counts) * (order + 1)

@@ -14,6 +14,7 @@ from unseen.frozen.certificates.level_set import LevelSet, best_coefficients
 from unseen.frozen.fitting.gram import ExplicitGram
 from unseen.frozen.fitting.ideal import solve_ideal
 from unseen.frozen.fitting.logistic import fit_logistic
+from unseen.frozen.kernels.tables import as_array
 from unseen.frozen.tasks.experiment import Experiment
 from unseen.frozen.tasks.law_terms import collision_rates, fresh_probes
 from unseen.frozen.tasks.population import Population
@@ -93,7 +94,7 @@ class SymbolPart:
         widths = np.array([len(law.marginals) for law in population.laws])
         members = np.eye(count)[np.repeat(np.arange(count), widths)]
         size = len(members)
-        table = expansion.tables[1][:size, :size] if expansion.order else np.zeros((0, 0))
+        table = as_array(expansion.tables[1])[:size, :size] if expansion.order else np.zeros((0, 0))
         marginals = np.vstack([law.marginals for law in population.laws])
         meetings = (marginals * population.sizes) @ marginals.T
         self.first_order = members.T @ (table * meetings) @ members
