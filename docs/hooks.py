@@ -3,12 +3,15 @@
 import io
 import os
 from contextlib import redirect_stdout
+from dataclasses import fields, is_dataclass
 from importlib import import_module
+from typing import get_args, get_type_hints
 from unittest.mock import patch
 
 import unseen
 from unseen.cli import main
 from unseen.cli.commands import COMMANDS
+from unseen.results import PYTHON_ONLY, Result
 
 PUBLIC_MODULES = ("unseen", "unseen.sequences", "unseen.theory", "unseen.models.trainable")
 
@@ -29,6 +32,29 @@ def names_of(module):
     return "\n".join(lines)
 
 
+def dataclasses_in(hint):
+    """The dataclasses in a type hint, and those in their JSON fields, at any depth."""
+    inner = get_args(hint)
+    if is_dataclass(hint):
+        yield hint
+        hints = get_type_hints(hint)
+        inner = [hints[field.name] for field in fields(hint) if field.metadata != PYTHON_ONLY]
+    for each in inner:
+        yield from dataclasses_in(each)
+
+
+def parts_of_results():
+    """The classes of the objects that are nested in the commands' JSON."""
+    results = [getattr(unseen, f"{command.title()}Result") for command in COMMANDS]
+    found = dict.fromkeys(part for result in results for part in dataclasses_in(result))
+    return [part for part in found if not issubclass(part, Result)]
+
+
+def entry_of(part):
+    """The instruction to mkdocstrings for a class's docstring and fields, without its methods."""
+    return f"::: {part.__module__}.{part.__name__}\n    options: {{members: false}}\n"
+
+
 def on_startup(**_):
     """mkdocstrings would unwrap each command, and show the inner function's one argument."""
     for command in COMMANDS:
@@ -39,6 +65,7 @@ def on_page_markdown(markdown, **_):
     markers = {
         "<!-- the help of each command -->": (help_of, COMMANDS),
         "<!-- each public name -->": (names_of, PUBLIC_MODULES),
+        "<!-- each part of a result -->": (entry_of, parts_of_results()),
     }
     for marker, (section, subjects) in markers.items():
         if marker in markdown:
