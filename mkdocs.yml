@@ -39,7 +39,7 @@ nav:
       - guides/probe-a-model.md
       - guides/compare-two-models.md
       - guides/study-the-theory.md
-  - Commands and formats:
+  - Reference for commands and formats:
       - data.md
       - audit.md
       - repair.md
@@ -51,12 +51,14 @@ nav:
       - sweeps.md
       - flags.md
       - limits.md
-  - Python:
+  - API:
       - api.md
       - kernels.md
-  - glossary.md
-  - Results:
+  - Glossary:
+      - glossary.md
+  - Measurements:
       - measurements.md
+      - error-rates.md
       - claims.md
       - comparison.md
   - Papers and proofs:
@@ -64,4 +66,5 @@ nav:
       - theory.md
       - sequence-paper.md
       - sequence-proofs.md
-  - architecture.md
+  - Development:
+      - architecture.md
