@@ -32,13 +32,17 @@ def names_of(module):
     return "\n".join(lines)
 
 
+def json_fields(part):
+    return [field.name for field in fields(part) if field.metadata != PYTHON_ONLY]
+
+
 def dataclasses_in(hint):
     """The dataclasses in a type hint, and those in their JSON fields, at any depth."""
     inner = get_args(hint)
     if is_dataclass(hint):
         yield hint
         hints = get_type_hints(hint)
-        inner = [hints[field.name] for field in fields(hint) if field.metadata != PYTHON_ONLY]
+        inner = [hints[name] for name in json_fields(hint)]
     for each in inner:
         yield from dataclasses_in(each)
 
@@ -51,8 +55,10 @@ def parts_of_results():
 
 
 def entry_of(part):
-    """The instruction to mkdocstrings for a class's docstring and fields, without its methods."""
-    return f"::: {part.__module__}.{part.__name__}\n    options: {{members: false}}\n"
+    """The instruction to mkdocstrings for a class's docstring, and then the names of its fields."""
+    path = f"{part.__module__}.{part.__name__}"
+    names = ", ".join(f"`{name}`" for name in json_fields(part))
+    return f"::: {path}\n    options: {{members: false}}\n\nJSON fields: {names}.\n"
 
 
 def on_startup(**_):

@@ -1,6 +1,7 @@
 """What the manual names and links to is real."""
 
 import re
+import runpy
 
 import pytest
 
@@ -36,3 +37,10 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in [
             re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings
         ]
+
+
+def test_the_api_page_lists_the_json_fields_of_nested_objects():
+    hooks = runpy.run_path(ROOT / "docs" / "hooks.py")
+    page = hooks["on_page_markdown"]("<!-- each part of a result -->")
+    assert "JSON fields: `text`, `label`, `rows`, `rows_with_label`, `z`." in page  # a cue
+    assert "`leaking_rows`" not in page  # it is for Python alone
