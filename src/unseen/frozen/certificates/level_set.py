@@ -29,6 +29,7 @@ _STEPS_PER_CHECK = 10
 _MOST_WORK = 2.5e10  # in elementwise operations, about 20 seconds
 _CUSHION = 1e-9  # of the level: keeps rounding in a tiny gap from showing through its square root
 _SETTLED = 1e-2
+_VACUOUS_TOLERANCE = 2e-5  # relative
 _ROUNDING = 1e-12  # relative to the sizes of the terms of each sum
 
 
@@ -194,8 +195,9 @@ class _ContrastSearch:
                 np.minimum.at(lowest, targets, reached)
                 reached = lowest[targets]
             slack = reached[active] - bounds[active]
-            # More digits are of no use in a bound that is vacuous by far, or costly and vacuous.
-            stalled |= reached[active] < (0 if steps < _MOST_STEPS else -1)
+            # More digits are of no use in a bound that is sure to be vacuous.
+            stalled |= slack < -_VACUOUS_TOLERANCE * reached[active]
+            stalled |= (reached[active] < 0) & (steps < _MOST_STEPS)
             going = (slack > tolerance) & ~(stalled & (slack < _SETTLED))
             active, scores, ahead, age = (
                 active[going],
