@@ -1,10 +1,14 @@
 """Finding people in prose, mention by mention."""
 
+import re
+from random import Random
+
 import pytest
 
 from unseen.names.finding.choosing import with_people
 from unseen.names.finding.people import find_people
 from unseen.names.finding.results import Discovery, WordClass
+from unseen.names.mentions import Context, ProseNames
 from unseen.names.rules import Kind, SymbolRule
 
 
@@ -61,3 +65,31 @@ def test_a_phrase_that_discovery_fixed_hides_no_person():
     texts = [*(f"A cat saw {name} ." for name in names * 3), "A cat rolled Liam ."]
     found = with_people(Discovery((WordClass("people", 3, names, ""),), (), rule), [texts])
     assert found.rule.literal == ("Helen Street",)
+
+
+def jumbles(pieces, count, length):
+    random = Random(0)
+    return ["".join(random.choices(pieces, k=length)) for _ in range(count)]
+
+
+def test_a_context_has_the_tokens_that_cutting_the_text_gives():
+    token = re.compile(r"'s\b|'t\b|[^\W_]+|[^\s_]|\n")
+    for text in jumbles([*"'''st_ \n\t.é7", "  ", "word", "lengthy" * 3], 300, 30):
+        for at in range(0, len(text), 7):
+            before, after = (
+                token.findall(text, max(at - 40, 0), at),
+                token.findall(text, at, at + 40),
+            )
+            padded = tuple((*side, "", "", "")[:3] for side in (before[::-1], after))
+            assert Context.of(text, at, at) == padded
+
+
+def test_the_spans_from_a_row_s_runs_are_those_from_a_search_for_every_spelling():
+    names = ProseNames(("Ann", "Anna", "Keller", "José", "Иван", "bob"), ("Mark",), ("May",))
+    words = [*names.needed, "ANN", "ann", "Anns", "mark", "Ивану", "Likes(ann)", "Street", "5"]
+    words += 3 * ["has", "and", "the", "did", "gave", ".", "in", "'s"]
+    texts = jumbles([f"{word} " for word in words], 4000, 5)
+    for text, other in zip(texts[::2], texts[1::2], strict=True):
+        people = names.people_in([text])
+        for each in (text, other):
+            assert people.spans_given(each, names.runs_in(each)) == people.spans(each)

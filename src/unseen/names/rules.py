@@ -8,7 +8,7 @@ from functools import cached_property
 
 from unseen.data.values import ITEM_SEPARATOR
 from unseen.errors import InputError
-from unseen.names.mentions import ProseNames
+from unseen.names.mentions import ProseNames, Run
 from unseen.names.tokens import TOKEN, WORD_CHARACTER, canonical, tokenize
 from unseen.patterns import Pattern
 
@@ -79,7 +79,7 @@ class SymbolRule:
     def within(self, texts: Iterable[str]) -> "SymbolRule | RowRule":
         """The rule for one row, given its canonical texts, with that row's people resolved."""
         names = self.people_kind and self.people_kind.in_prose
-        return RowRule(self, names, list(texts)) if names else self
+        return RowRule(self, names, texts) if names else self
 
     def symbol(self, form: str) -> str:
         """The symbol for which a spelling stands."""
@@ -163,9 +163,10 @@ class SymbolRule:
 class RowRule:
     """A rule within the row that has these canonical `texts`, whose people and spans it holds."""
 
-    def __init__(self, rule: SymbolRule, names: ProseNames, texts: Sequence[str]) -> None:
-        self._rule, self._people = rule, names.people_in(texts)
-        self._spans = {text: self._find(text) for text in texts}
+    def __init__(self, rule: SymbolRule, names: ProseNames, texts: Iterable[str]) -> None:
+        runs = {text: names.runs_in(text) for text in texts}
+        self._rule, self._names, self._people = rule, names, names.people_among(runs)
+        self._spans = {text: self._find(text, own) for text, own in runs.items()}
 
     @property
     def symbol_of(self) -> Mapping[str, str]:
@@ -178,10 +179,11 @@ class RowRule:
 
     def spans(self, text: str) -> Iterator[Span]:
         """Where the symbols stand in a canonical text of the row."""
-        return iter(self._spans[text] if text in self._spans else self._find(text))
+        known = self._spans.get(text)
+        return iter(self._find(text, self._names.runs_in(text)) if known is None else known)
 
-    def _find(self, text: str) -> tuple[Span, ...]:
-        return tuple(self._rule.spans(text, self._people.spans(text)))
+    def _find(self, text: str, runs: list[Run]) -> tuple[Span, ...]:
+        return tuple(self._rule.spans(text, self._people.spans_given(text, runs)))
 
     def split(self, text: str) -> list[str]:
         """As `SymbolRule.split`."""

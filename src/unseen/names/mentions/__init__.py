@@ -7,6 +7,7 @@ from unseen.names.mentions.in_rows import (
     LOWER_CASE,
     People,
     ProseNames,
+    Run,
     name_runs,
     stands_as_a_name,
 )
@@ -19,6 +20,7 @@ __all__ = [
     "Evidence",
     "People",
     "ProseNames",
+    "Run",
     "evidence",
     "name_runs",
     "stands_as_a_name",

@@ -14,7 +14,7 @@ _PREVIOUS_TOKENS = re.compile(3 * rf"{_GAP}(\b[st]'|[^\W_]+|.|)", re.DOTALL)
 _OPENS = frozenset(".?!:\n\"'()[]*-–—>#•|")
 _REACH = 40
 # The steps that read a row ask about the same few mentions again and again.
-_REMEMBERED = 1024
+_REMEMBERED = 128
 _TITLES = prose("titles.male", "titles.female", "titles.any")
 _MONTHS = frozenset(map(str.lower, prose("words.months", "words.short_months")))
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")

@@ -6,7 +6,7 @@ all is settled for the whole file, by `finding.people`.
 
 import re
 import string
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -93,25 +93,31 @@ class ProseNames:
         lists = (self.names, self.also_words, self.also_names)
         return ProseNames(*(tuple(word for word in each if word not in words) for each in lists))
 
+    def runs_in(self, text: str) -> list[Run]:
+        """The `name_runs` of these words in a text."""
+        needed = self.needed
+        matches = [match for match in self._candidates.finditer(text) if match[0] in needed]
+        return list(name_runs(text, matches)) if matches else []
+
     def people_in(self, texts: Iterable[str]) -> "People":
         """The people of the row that has these texts."""
-        needed, words, runs, texts = self.needed, set[str](), [], list(texts)
-        for text in texts:
-            matches = [match for match in self._candidates.finditer(text) if match[0] in needed]
-            for run in name_runs(text, matches):
-                runs.append((text, run))
-                if len(run) > 1:
-                    is_a_person = _is_a_full_name(text, run)
-                else:
-                    is_a_person = run[0][0] not in words and self._is_shown(text, run[0])
-                if is_a_person:
-                    words.update([match[0] for match in run])
-        if not words.issuperset([match[0] for _, run in runs for match in run]):
+        return self.people_among({text: self.runs_in(text) for text in texts})
+
+    def people_among(self, by_text: Mapping[str, list[Run]]) -> "People":
+        """The people of a row, given the `runs_in` each of its texts."""
+        words, doubted = set[str](), set[str]()
+        runs = [(text, run) for text, own in by_text.items() for run in own]
+        for text, run in runs:
+            if len(run) > 1:
+                (words if _is_a_full_name(text, run) else doubted).update(m[0] for m in run)
+            elif (word := run[0][0]) not in words:
+                (words if self._is_shown(text, run[0]) else doubted).add(word)
+        if not doubted <= words:
             words |= _listed_with(words, runs)
         # A name in lower case is only another spelling of the same name with its capital.
         words -= {word for word in words if word.islower() and word.title() in words}
         if declined := set(filter(nominative, words)):
-            words = words - declined | {name_behind(word, " ".join(texts)) for word in declined}
+            words = words - declined | {name_behind(word, " ".join(by_text)) for word in declined}
         full = [
             text[run[0].start() : run[-1].end()]
             for text, run in runs
@@ -223,38 +229,40 @@ class People:
         return self._lower_forms | self._forms
 
     def spans(self, text: str) -> list[Span]:
-        """Where these people stand in a text of their row."""
+        """Where these people stand in a text of their row, in any spelling."""
         if not (self.words and text.strip(_NO_LETTERS)):
             return []
-        matches = [match for match in CAPITALISED.finditer(text) if match[0] in self.words]
-        if self._has_no_other_spelling(text, len(matches)):
-            return list(self._joined(text, matches))
-        return self.spans_of_any_spelling(text)
-
-    def spans_of_any_spelling(self, text: str) -> list[Span]:
-        """The slow twin of `spans`, which looks for every spelling of every name."""
         spellings = self._spellings
         in_lower_case = any(form in text for form in spellings if form.islower())
         words = _WORD if in_lower_case else CAPITALISED
         known = (match for match in words.finditer(text) if match[0] in spellings)
-        in_prose = self._joined(text, (match for match in known if self._is_meant(text, match)))
-        return sorted({*in_prose, *self._spans_in_formulas(text)})
+        runs = name_runs(text, (match for match in known if self._is_meant(text, match)))
+        return sorted({*self._spans_of(text, runs), *self._spans_in_formulas(text)})
 
-    def _has_no_other_spelling(self, text: str, mentions: int) -> bool:
-        """Whether the names occur only in their plain `mentions`, in any case and in any word."""
-        names, lowered = " ".join(self.words).lower(), text.lower()
+    def spans_given(self, text: str, runs: list[Run]) -> list[Span]:
+        """A faster `spans`, given the `runs_in` the text. Mostly those are the answer."""
+        return self._spans_of(text, runs) if self._are_only_in(text, runs) else self.spans(text)
+
+    def _are_only_in(self, text: str, runs: list[Run]) -> bool:
+        """Whether the runs are all people, and no name occurs outside them, in any case or word."""
+        found = [match[0] for run in runs for match in run]
+        if not self.words.issuperset(found) or any(map(str.islower, found)):
+            return False
+        names = " ".join(self.words).lower()
         if not names.isascii() or ("(" in text and _PREDICATE.search(text)):
             return False  # a name may decline, or be a part of an identifier
-        return sum(map(lowered.count, names.split())) == mentions
+        return sum(map(text.lower().count, names.split())) == len(found)
 
-    def _joined(self, text: str, matches: Iterable[Match]) -> Iterator[Span]:
-        """The spans of the mentions that nothing speaks against, with one for a full name."""
-        for run in name_runs(text, matches):
+    def _spans_of(self, text: str, runs: Iterable[Run]) -> list[Span]:
+        """One span for each full name, and one for each other word."""
+        spans: list[Span] = []
+        for run in runs:
             start, end = run[0].start(), run[-1].end()
             if len(run) == 1 or text[start:end] in self.full_names:
-                yield start, end
+                spans.append((start, end))
             else:
-                yield from (match.span() for match in run)
+                spans += (match.span() for match in run)
+        return spans
 
     def _is_meant(self, text: str, match: Match) -> bool:
         """Whether a known spelling is the person here, and not the common word."""

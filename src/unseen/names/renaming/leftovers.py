@@ -59,8 +59,9 @@ def other_parts(names: Sequence[str], text: str) -> Iterator[str]:
         if text[first.end() : second.start()] != " " or (first[0] in forms) == (second[0] in forms):
             continue
         own, other = (first, second) if first[0] in forms else (second, first)
-        is_apart = evidence(own[0], Context.of(text, *own.span())) == Evidence.AGAINST
-        if is_apart or not _may_be_a_part(other[0]):
+        if not _may_be_a_part(other[0]):
+            continue
+        if evidence(own[0], Context.of(text, *own.span())) == Evidence.AGAINST:
             continue
         context = Context.of(text, *other.span())
         # "Little Tom ran", "Yesterday Tom ran" and "gave Tom Skittles" leave no name behind.
