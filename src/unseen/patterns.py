@@ -8,6 +8,9 @@ import regex
 from unseen.errors import InputError, LimitError
 
 SECONDS_A_ROW = 5.0
+# With no group and one repeat at most, a search is quadratic at worst. On a short row it then needs
+# no clock, which would take longer than the search.
+_BRANCHES, _SHORT_ROW = "(|*+?{", 2000
 
 
 class Pattern:
@@ -15,6 +18,7 @@ class Pattern:
 
     def __init__(self, text: str, name: str) -> None:
         self.text, self._name = text, name
+        self._is_simple = sum(map(text.count, _BRANCHES)) <= 1
         try:
             self._compiled = regex.compile(text)
         except (regex.error, ValueError, OverflowError, RecursionError, KeyError) as error:
@@ -29,7 +33,7 @@ class Pattern:
         Returns None if the expression has groups of its own, or is verbose.
         """
         try:
-            return self._grouped and self._grouped.split(text, timeout=SECONDS_A_ROW)
+            return self._grouped and self._grouped.split(text, timeout=self._limit(text))
         except TimeoutError:
             raise self._too_slow(text) from None
 
@@ -41,17 +45,21 @@ class Pattern:
     def spans(self, text: str) -> list[tuple[int, int]]:
         """The start and the end of each match."""
         try:
-            return [match.span() for match in self._compiled.finditer(text, timeout=SECONDS_A_ROW)]
+            matches = self._compiled.finditer(text, timeout=self._limit(text))
+            return [match.span() for match in matches]
         except TimeoutError:
             raise self._too_slow(text) from None
 
     def last(self, text: str) -> str | None:
         """The last match, or its first group if it has groups. None if there is no match."""
         try:
-            matches = list(self._compiled.finditer(text, timeout=SECONDS_A_ROW))
+            matches = list(self._compiled.finditer(text, timeout=self._limit(text)))
         except TimeoutError:
             raise self._too_slow(text) from None
         return (matches[-1][min(1, self._compiled.groups)] or "") if matches else None
+
+    def _limit(self, text: str) -> float | None:
+        return None if self._is_simple and len(text) < _SHORT_ROW else SECONDS_A_ROW
 
     def _too_slow(self, text: str) -> LimitError:
         return LimitError(

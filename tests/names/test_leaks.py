@@ -1,9 +1,11 @@
 import random
 
+import numpy as np
 import pytest
 from scipy.stats import fisher_exact
 
 import unseen
+from unseen.names import leaks as leak_tests
 from unseen.names.labels import read_labels
 from unseen.names.leaks import find_leaks
 from unseen.names.rules import Kind, SymbolRule
@@ -70,3 +72,12 @@ def test_symbols_alone_predict_only_what_they_leak():
     leaky = symbols_only_accuracy(*labelled(texts, by_name), seed=0)
     assert leaky.accuracy.low > 0.99
     assert leaky.majority_rate < 0.4
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(2000) // 2], ids=["rows", "groups"])
+def test_the_strata_may_be_tested_a_few_at_a_time(monkeypatch, groups):
+    data = labelled(*planted())
+    whole = find_leaks(*data, RULE, groups)
+    monkeypatch.setattr(leak_tests, "_TABLES_AT_ONCE", 7)
+    assert find_leaks(*data, RULE, groups) == whole
+    assert [leak.symbol for leak in whole[0]] == ["s777"]

@@ -49,7 +49,11 @@ class Windows(Hardware):
         int | None, Option("The tokens read at a time. The model's limit if left out.")
     ] = None
     stride: Annotated[
-        int | None, Option("The new tokens that each later window scores. The window if left out.")
+        int | None,
+        Option(
+            "The new tokens that each later window scores. Left out, it is the window, or half of "
+            "it if only answers are scored."
+        ),
     ] = None
     batch_size: Annotated[
         int | None, Option("The windows run at a time, or the texts given to a function.")
@@ -133,8 +137,8 @@ class Answering(Serving, Hardware):
     max_new_tokens: Annotated[
         int,
         Option(
-            "The longest answer that a model may generate. Left out, it is 1,024 for a chat "
-            "model, and a server keeps its own limit."
+            "The longest answer that a model may generate. The default is for a base model: a "
+            "chat model gets 1,024, and a server keeps its own limit."
         ),
     ] = _SHORT_ANSWER
     batch_size: Annotated[int, Option("The prompts in one call of the model.")] = 32

@@ -53,7 +53,7 @@ def cut_columns(columns: Sequence[Sequence[str]], rule: SymbolRule) -> FramedRow
 
     Returns None if the text contains one of the two marks, or a lone surrogate.
     """
-    pattern, frames, found = _simple_regex(rule) or _listed_words(rule), [], []
+    pattern, frames, found, counts = _simple_regex(rule) or _listed_words(rule), [], [], []
     for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
         _log.info("Finding templates: row %s of %s", f"{start:,}", f"{len(columns[0]):,}")
         parts = []
@@ -65,15 +65,15 @@ def cut_columns(columns: Sequence[Sequence[str]], rule: SymbolRule) -> FramedRow
         for more, others in parts[1:]:
             frame, mentioned = frame + COLUMN_MARK + more, mentioned.list.concat(others)
         frames.append(frame)
-        found.append(mentioned)
-    counts = np.concatenate([part.list.len().to_numpy() for part in found]).astype(np.int64)
-    flat = pl.concat([part.filter(part.list.len() > 0).explode() for part in found], rechunk=True)
+        counts.append(mentioned.list.len().to_numpy().astype(np.int64))
+        found.append(mentioned.filter(counts[-1] > 0).explode())
+    flat = pl.concat(found)
     del found
     if rule.symbol_of:
         flat = flat.replace(rule.symbol_of)
     symbols, mentions = numbered(flat)
-    distinct, frame_ids = numbered(pl.concat(frames, rechunk=True))
-    return FramedRows(distinct, frame_ids, counts, tuple(symbols), mentions)
+    distinct, frame_ids = numbered(pl.concat(frames))
+    return FramedRows(distinct, frame_ids, np.concatenate(counts), tuple(symbols), mentions)
 
 
 def _simple_regex(rule: SymbolRule) -> str | None:

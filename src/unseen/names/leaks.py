@@ -1,12 +1,15 @@
 """Does one symbol, in a slot or in a role, give the label away?"""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from math import prod
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import rel_entr
 
-from unseen.arrays import Floats, Ints, distinct_counts, rank, run_heads
+from unseen.arrays import Bools, Floats, Ints, distinct_counts, rank
 from unseen.names.contexts import NameShuffle, Placed, Role, described, plainness
 from unseen.names.labels import Labels
 from unseen.names.rules import SymbolRule
@@ -19,6 +22,7 @@ from unseen.stats.permutation import permutation_p_values
 
 _log = logging.getLogger(__name__)
 LEVEL = FALSE_ALARMS
+_TABLES_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -52,38 +56,66 @@ class Leak:
     leaking_rows: Ints = field(kw_only=True, repr=False, compare=False, metadata=PYTHON_ONLY)
 
 
-class _Tables:
-    """A two-by-two table for each stratum, symbol and class that occur together."""
+class _Tables(NamedTuple):
+    """Two-by-two tables. Each has a code: (stratum × symbols + symbol) × classes + class.
 
-    def __init__(self, strata: Ints, symbols: Ints, classes: Ints, shape: tuple[int, int]) -> None:
-        self.entries = (strata * shape[0] + symbols) * shape[1] + classes
-        self.codes, self.hits = distinct_counts(self.entries)
-        cells, self.classes = np.divmod(self.codes, shape[1])
-        strata, self.symbols = np.divmod(cells, shape[0])
-        cells = np.cumsum(run_heads(cells)) - 1
-        self.tests = (int(cells[-1]) + 1) * shape[1]
-        self.draws, self.population, self.marked = (
-            np.bincount(groups, self.hits).astype(np.int64)[groups]
-            for groups in (cells, strata, rank(strata * shape[1] + self.classes)[0])
-        )
-        self.raised = np.flatnonzero(self.hits * self.population > self.draws * self.marked)
+    Of its stratum's `population`, `marked` have its class, `draws` its symbol, and `hits` both.
+    """
 
-    def fisher(self, level: float) -> tuple[Ints, Floats]:
-        """The tables that could pass Holm's correction at this level, and their p-values.
+    codes: Ints
+    hits: Ints
+    population: Ints
+    marked: Ints
+    draws: Ints
 
-        One cannot if the chance that its very first draws are all hits is too high already.
-        """
-        at = self.raised
-        floor = self.hits[at] * np.log((self.marked - self.hits + 1)[at] / self.population[at])
-        at = at[floor <= np.log(level / max(self.tests - len(at), 1))]
-        counts = (each[at] for each in (self.hits, self.population, self.marked, self.draws))
-        return at, hypergeometric_tail(*counts)
+    def take(self, at: Ints | Bools) -> "_Tables":
+        return _Tables(*(column[at] for column in self))
 
-    def surprise(self, at: Ints) -> Floats:
-        """The log likelihood ratio of the tables `at`, against the class's share in the stratum."""
-        hits, draws = self.hits[at], self.draws[at]
-        expected = draws * self.marked[at] / self.population[at]
+    def could_reach(self, level: float) -> "_Tables":
+        """Leave out the tables in which even `hits` hits in a row are likelier than `level`."""
+        floor = self.hits * np.log((self.marked - self.hits + 1) / self.population)
+        return self.take(floor <= np.log(level))
+
+    def surprise(self) -> Floats:
+        """Each table's log likelihood ratio, against the class's share in the stratum."""
+        hits, draws = self.hits, self.draws
+        expected = draws * self.marked / self.population
         return rel_entr(hits, expected) + rel_entr(draws - hits, draws - expected)
+
+
+def _raised_tables(entries: Ints, shape: tuple[int, int]) -> Iterator[tuple[_Tables, int]]:
+    """Yield the tables in which a symbol has more than its share of a class, some strata at a time.
+
+    `entries` has the table's code for each symbol in each context of each row, and `shape` the
+    numbers of symbols and classes. With the tables comes the number of tests in those strata.
+    """
+    size, (every_code, every_count) = prod(shape), distinct_counts(entries)
+    firsts = np.unique(every_code[_TABLES_AT_ONCE::_TABLES_AT_ONCE] // size) * size
+    cuts = np.searchsorted(every_code, firsts)
+    for codes, hits in zip(np.split(every_code, cuts), np.split(every_count, cuts), strict=True):
+        cells, classes = np.divmod(codes, shape[1])
+        strata = codes // size - codes[:1] // size
+        draws, cell_count = _totals(cells - cells[:1], hits)
+        population = _totals(strata, hits)[0]
+        marked = _totals(strata * shape[1] + classes, hits)[0]
+        raised = np.flatnonzero(hits * population > draws * marked)
+        yield _Tables(codes, hits, population, marked, draws).take(raised), cell_count * shape[1]
+
+
+def _totals(keys: Ints, counts: Ints) -> tuple[Ints, int]:
+    """For each count, the sum of all those with its key. Also the number of distinct keys."""
+    numbers, distinct = rank(keys)
+    return np.bincount(numbers, counts).astype(np.int64)[numbers], distinct
+
+
+def _candidates(entries: Ints, shape: tuple[int, int], level: float) -> tuple[_Tables, int]:
+    """The tables that could pass Holm's correction at `level`, and the number of all tests."""
+    parts, tests, raised = [], 0, 0
+    for tables, count in _raised_tables(entries, shape):
+        parts.append(tables.could_reach(level))
+        tests, raised = tests + count, raised + len(tables.codes)
+    joined = _Tables(*map(np.concatenate, zip(*parts, strict=True)))
+    return joined.could_reach(level / max(tests - raised, 1)), tests
 
 
 def find_leaks(
@@ -103,38 +135,39 @@ def find_leaks(
     """
     _log.info("Testing for leaks")
     placed, shape = Placed.of(rows, rule), (len(rows.symbols), len(labels.classes))
-    strata, classes = rank(placed.strata)[0], labels.ids[placed.rows]
-    tables = _Tables(strata, placed.symbols, classes, shape)
-    found, raw = tables.fisher(level)
-    corrected = holm(raw, tables.tests)
+    entries = (rank(placed.strata)[0] * shape[0] + placed.symbols) * shape[1]
+    entries += labels.ids[placed.rows]
+    tables, tests = _candidates(entries, shape, level)
+    raw = hypergeometric_tail(tables.hits, tables.population, tables.marked, tables.draws)
+    corrected = holm(raw, tests)
     kept = corrected <= level
-    found, raw, corrected = found[kept], raw[kept], corrected[kept]
-    if len(found) and groups is not None and groups.max() + 1 < len(rows):
+    if kept.any() and groups is not None and groups.max() + 1 < len(rows):
         shuffle = NameShuffle(placed, groups, np.random.default_rng(seed))
 
         def strongest() -> float:
-            other = _Tables(strata, shuffle()[shuffle.owners], classes, shape)
-            return float(other.surprise(other.raised).max(initial=0))
+            dealt = entries + (shuffle()[shuffle.owners] - placed.symbols) * shape[1]
+            return max(each.surprise().max(initial=0) for each, _ in _raised_tables(dealt, shape))
 
-        by_groups = permutation_p_values(tables.surprise(found), strongest, level)
-        kept = by_groups <= level
-        found, raw, corrected = found[kept], raw[kept], np.maximum(corrected, by_groups)[kept]
-    entries = np.flatnonzero(np.isin(tables.entries, tables.codes[found]))
-    entries = entries[np.argsort(tables.entries[entries], kind="stable")]
-    by_table = np.split(entries, np.cumsum(tables.hits[found]))
+        by_groups = permutation_p_values(tables.take(kept).surprise(), strongest, level)
+        corrected[kept] = np.maximum(corrected[kept], by_groups)
+        kept = corrected <= level
+    tables, raw, corrected = tables.take(kept), raw[kept], corrected[kept]
+    leaking = np.flatnonzero(np.isin(entries, tables.codes))
+    leaking = leaking[np.argsort(entries[leaking], kind="stable")]
+    by_table = np.split(leaking, np.cumsum(tables.hits))
     leaks: dict[tuple[int, int, int], Leak] = {}
     contexts = [placed.contexts[placed.numbers[own[0]]] for own in by_table[:-1]]
-    for index in np.lexsort((raw, np.array(list(map(plainness, contexts))))).tolist():
-        at, own, context = found[index], by_table[index], contexts[index]
-        symbol, label = tables.symbols[at], tables.classes[at]
+    for at in np.lexsort((raw, np.array(list(map(plainness, contexts))))).tolist():
+        own, context = by_table[at], contexts[at]
+        symbol, label = divmod(int(tables.codes[at]) % prod(shape), shape[1])
         slot = int(np.bincount(placed.slots[own]).argmax())
         others = tables.population[at] - tables.draws[at]
         leak = Leak(
             symbol=rows.symbols[symbol],
             slot=slot,
             label=labels.names[label],
-            p_value=float(corrected[index] * FALSE_ALARMS / level),
-            raw_p_value=float(raw[index]),
+            p_value=float(corrected[at] * FALSE_ALARMS / level),
+            raw_p_value=float(raw[at]),
             rows=int(tables.draws[at]),
             rows_with_label=int(tables.hits[at]),
             other_share=float((tables.marked[at] - tables.hits[at]) / others),
@@ -144,4 +177,4 @@ def find_leaks(
         )
         # Contexts overlap, so each symbol, label and slot is reported in its plainest alone.
         leaks.setdefault((symbol, label, slot), leak)
-    return sorted(leaks.values(), key=lambda leak: leak.raw_p_value), tables.tests
+    return sorted(leaks.values(), key=lambda leak: leak.raw_p_value), tests

@@ -122,10 +122,14 @@ class TemplatedRows:
         fillers = self.fillers[runs(self.starts[rows], self.widths[rows])]
         return TemplatedRows(self.templates, self.symbols, self.template_ids[rows], fillers)
 
+    @cached_property
+    def copies(self) -> Ints:
+        """A number for each row, which equal rows share. The numbers have no gaps."""
+        return rank_runs(self.template_ids, self.starts, self.fillers)[0]
+
     def distinct(self) -> tuple["TemplatedRows", Ints]:
         """The distinct rows, and each original row's index among them."""
-        numbers, examples = rank_runs(self.template_ids, self.starts, self.fillers)
-        return self.take(examples), numbers
+        return self.take(first_places(*rank(self.copies))), self.copies
 
     def holding(self, tokens: AbstractSet[str]) -> tuple["TemplatedRows", Ints]:
         """The rows that contain any of these symbols, and their indices.

@@ -81,9 +81,9 @@ def split_headline(result: SplitResult) -> str:
 
 def render_split(result: SplitResult) -> RenderableType:
     """Where the rows went, and the command that checks the halves."""
-    gaps = f"{result.template_share_gap:.1%} for templates"
+    gaps = f"{result.template_share_gap:.1%} of the test rows would need another template"
     if result.label_share_gap is not None:
-        gaps += f" and {result.label_share_gap:.1%} for labels"
+        gaps += f", and {result.label_share_gap:.1%} another label"
     lines = [
         (
             "Symbols",
@@ -91,7 +91,7 @@ def render_split(result: SplitResult) -> RenderableType:
             f"{'fresh' if result.renamed else 'others'} in test",
         ),
         # Where no template repeats, the sides cannot but differ.
-        *[("Shares", f"the two sides differ by {gaps} (total variation)")]
+        *[("Balance", f"to match the training side, {gaps}")]
         * (result.template_share_gap < _NO_REPEATS),
         *discovery_lines(result.discovery),
     ]

@@ -75,7 +75,7 @@ def find_likeness(
     variants = int((group_sizes(items[firsts]) > 2).sum())
     if variants > max(_MOST_VARIANTS * len(firsts), _FEW_VARIANTS):
         return None
-    return Likeness(related, items, both.distinct()[1])
+    return Likeness(related, items, both.copies)
 
 
 def _answers(examples: Examples, rows: TemplatedRows, dataset: Dataset) -> list[frozenset[object]]:

@@ -1,4 +1,4 @@
-"""What an audit returns. docs/audit.md describes each field."""
+"""What an audit returns."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

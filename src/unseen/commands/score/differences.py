@@ -75,7 +75,26 @@ class TextNeeded:
 
 @dataclass(frozen=True)
 class MetricComparison:
-    """A against B on one metric. `difference` is A minus B."""
+    """A against B on one metric.
+
+    Attributes:
+        metric: The metric's name.
+        filter: The harness's filter of the answers, or "none".
+        unit: The unit of `a`, `b` and `difference`.
+        documents: The number of documents compared.
+        a: A's value, with its interval.
+        b: B's value, with its interval.
+        difference: A minus B, with its paired interval.
+        perplexity_ratio: A's perplexity over B's, if the metric is a loss.
+        test: The name of the test.
+        basis: The units that the test takes as independent.
+        p_value: The test's p-value.
+        adjusted_p_value: The p-value after Holm's correction for all the metrics.
+        verdict: Whether A is lower or higher than B, or the two are identical, or it is unclear.
+        needed: If it is unclear, how much more text would settle it.
+        task: The task, or None for the only one or for a figure over several.
+        higher_is_better: Whether a higher value is the better one.
+    """
 
     metric: str
     filter: str

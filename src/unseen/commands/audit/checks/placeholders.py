@@ -27,6 +27,8 @@ _MASKS = re.compile(
     | noun | verb | city | number | object | subject | entity )[ _]?\d?[>\]] | %s(?<![\w%]%s)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
+# Every match of either starts with one of these, which are much quicker to look for.
+_OPENERS = "{%[<"
 _MATHEMATICS = re.compile(
     r"\\[A-Za-z]{2}|[\^_]\{|\bsets?\s+\{|\bsets?\b.*\{\w{0,2}\}|\{\w{0,2}\}.*\bsets?\b"
     r"|[∈∪∩⊂]|=\s*\{\d?\}"
@@ -63,7 +65,8 @@ def _first_matches(pattern: re.Pattern[str], columns: Sequence[Sequence[str]]) -
     """The first match in each row that has one. A column is searched as one text."""
     found: dict[int, str] = {}
     for column in columns:
-        if matches := list(pattern.finditer("\0".join(column))):
+        text = "\0".join(column)
+        if any(mark in text for mark in _OPENERS) and (matches := list(pattern.finditer(text))):
             starts = offsets(np.array(list(map(len, column))) + 1)
             rows = np.searchsorted(starts, [match.start() for match in matches], "right") - 1
             for row, match in zip(rows.tolist(), matches, strict=True):

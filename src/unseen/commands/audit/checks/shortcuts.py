@@ -77,7 +77,7 @@ def _lacking(subject: Subject, fields: list[str]) -> list[str]:
     """
     names, labels = [fold(name.rpartition(".")[2]) for name in fields], subject.dataset.labels
     is_document = _DOCUMENT_PARTS.intersection(names) and _QUESTIONS.isdisjoint(names)
-    if is_document or (labels and labels.copies_symbols):
+    if len(fields) < 2 or is_document or (labels and labels.copies_symbols):
         return []
     needed = np.array(
         [
