@@ -81,3 +81,7 @@ def test_the_strata_may_be_tested_a_few_at_a_time(monkeypatch, groups):
     monkeypatch.setattr(leak_tests, "_TABLES_AT_ONCE", 7)
     assert find_leaks(*data, RULE, groups) == whole
     assert [leak.symbol for leak in whole[0]] == ["s777"]
+
+
+def test_rows_without_symbols_have_no_leaks_and_need_no_tests():
+    assert find_leaks(*labelled(["yes it is", "no it is not"], ["a", "b"]), RULE) == ([], 0)

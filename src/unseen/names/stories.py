@@ -1,5 +1,6 @@
 """Which rows cannot be taken as independent, because they repeat one another or share a story?"""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -46,17 +47,22 @@ def _before_a_sentence(tokens: Template, starts: range) -> Template:
     return tokens
 
 
-def story_parts(rows: TemplatedRows, fields: int) -> list[Template]:
-    """Each template's story: the longest text field, or all before the last question."""
-    parts = [fields_of(template)[:fields] for template in rows.templates]
-    if fields > 1:
-        lengths = rows.counts @ np.array([list(map(len, own)) for own in parts])
-        return [own[int(lengths.argmax())] for own in parts]
-    stories = []
-    for [text] in parts:
-        end = len(text) - text[::-1].index("?") if "?" in text else len(text)
-        stories.append(_before_a_sentence(text, range(end - 1, 0, -1)))
-    return stories
+def story_reader(rows: TemplatedRows, fields: int) -> Callable[[Template], Template]:
+    """A function that gives a template's story.
+
+    That is the longest of several text fields, or else all before the last question.
+    """
+    if fields == 1:
+        return _before_the_question
+    lengths = [list(map(len, fields_of(template)[:fields])) for template in rows.templates]
+    longest = int((rows.counts @ np.array(lengths)).argmax())
+    return lambda template: fields_of(template)[longest]
+
+
+def _before_the_question(template: Template) -> Template:
+    text = fields_of(template)[0]
+    end = len(text) - text[::-1].index("?") if "?" in text else len(text)
+    return _before_a_sentence(text, range(end - 1, 0, -1))
 
 
 def numbered_parts(rows: TemplatedRows, parts: list[Template]) -> Ints:
@@ -94,7 +100,8 @@ def dependent_groups(
     copies, near = rows.distinct()[1], [] if alike is None else [alike]
     if given is not None:
         return _joined_in_turn(given, [copies, *near])
-    stories, by_chance = story_parts(rows, fields), _rows_by_chance(rows)
+    stories = list(map(story_reader(rows, fields), rows.templates))
+    by_chance = _rows_by_chance(rows)
     keys = [*near, _sharing(rows, stories), _continuing(rows, stories), _casts(rows, by_chance)]
     groups = _joined_in_turn(copies, keys)
     is_common = (by_chance > _LONGEST_STORY / 2) & (groups.max() + 1 < _ENOUGH_GROUPS)

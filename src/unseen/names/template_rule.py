@@ -4,7 +4,6 @@ import logging
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain
 
 import numpy as np
 
@@ -133,7 +132,8 @@ def from_pieces(
     tokens: list[str | int] = []
     for part in pieces:
         if isinstance(part, str):
-            tokens += chain.from_iterable(map(tokens_of, part.split()))
+            for word in part.split():
+                tokens += tokens_of(word)
         else:
             tokens.append(BOUNDARY if part < 0 else part)
     return tuple(tokens)

@@ -1,8 +1,9 @@
 """Which rows of the data and of the test set are alike, where no template explains it?"""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from unseen.data.examples import Examples
 from unseen.names.dataset import Dataset
 from unseen.names.labels import class_key, label_slots, with_slots
 from unseen.names.near_duplicates import near_pairs, plain_forms, shares_wording, word_runs
-from unseen.names.stories import linked_sets, story_parts
+from unseen.names.stories import linked_sets, story_reader
 from unseen.names.templates import Template, TemplatedRows, fill, refine, slot_count
 
 _SAMPLE_ROWS = 200
@@ -67,7 +68,7 @@ def find_likeness(
         answers += _answers(*test, shown_options(test[0]), dataset)
     forms, numbers = _numbered_forms(both, fields, answers)
     pairs = np.array(near_pairs(word_runs(forms)))
-    judge = _PairJudge(both, fields, answers, has_classes)
+    judge = _PairJudge(both, story_reader(both, fields), answers, has_classes)
     same: Bools = np.array(
         [judge.ask_the_same(*pair) for pair in first_places(numbers, len(forms))[pairs].T.tolist()],
         bool,
@@ -130,7 +131,7 @@ class _PairJudge:
     """
 
     rows: TemplatedRows
-    fields: int
+    story_of: Callable[[Template], Template]
     answers: list[frozenset[object]]
     has_classes: bool
 
@@ -148,15 +149,14 @@ class _PairJudge:
         shortest = min(map(len, asked))
         return not disagree and len(asked[0] & asked[1]) >= _SAME_QUESTION * shortest
 
+    def _template(self, row: int) -> Template:
+        return self.rows.templates[self.rows.template_ids[row]]
+
     def _story(self, row: int) -> tuple[str, ...]:
         """A row's story, with its symbols in braces."""
         symbols = [f"{{{symbol}}}" for symbol in self.rows.row_symbols(row)]
-        return fill(self._stories[self.rows.template_ids[row]], symbols)
+        return fill(self.story_of(self._template(row)), symbols)
 
     def _asked(self, row: int) -> set[str | int]:
-        template = self.rows.template_ids[row]
-        return set(Counter(self.rows.templates[template]) - Counter(self._stories[template]))
-
-    @cached_property
-    def _stories(self) -> list[Template]:
-        return story_parts(self.rows, self.fields)
+        template = self._template(row)
+        return set(Counter(template) - Counter(self.story_of(template)))
