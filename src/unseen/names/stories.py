@@ -87,7 +87,7 @@ def dependent_groups(
     names. The user's `given` groups replace those three rules. `fields` is the number of text
     fields.
     """
-    copies, near = rows.distinct()[1], [] if alike is None else [alike]
+    copies, near = rows.copies, [] if alike is None else [alike]
     if given is not None:
         return _joined_in_turn(given, [copies, *near])
     stories, by_chance = story_parts(rows, fields), _rows_by_chance(rows)

@@ -125,7 +125,9 @@ class TemplatedRows:
     @cached_property
     def copies(self) -> Ints:
         """A number for each row, which equal rows share. The numbers have no gaps."""
-        return rank_runs(self.template_ids, self.starts, self.fillers)[0]
+        numbers, _ = rank_runs(self.template_ids, self.starts, self.fillers)
+        numbers.flags.writeable = False  # every caller gets this one array
+        return numbers
 
     def distinct(self) -> tuple["TemplatedRows", Ints]:
         """The distinct rows, and each original row's index among them."""

@@ -14,7 +14,7 @@ _FEW_TEMPLATES, _FEWEST_ROWS_EACH = 20, 3
 
 def input_numbers(dataset: Dataset) -> Ints:
     """Number the rows, so that those with the same text and options get the same number."""
-    numbers, texts = dataset.rows.copies, dataset.examples.texts
+    numbers, texts = dataset.rows.copies.copy(), dataset.examples.texts
     # Rows with the same tokens may still spell a symbol in two ways.
     spellings: dict[tuple[str, ...], int] = {}
     alike, first = np.flatnonzero(repeated(numbers)), len(numbers)
