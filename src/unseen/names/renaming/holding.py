@@ -165,10 +165,10 @@ class _Judge:
     def of_people(self, row: int, names: list[str]) -> Hold | None:
         """The reason, if any, to hold back a row for who its people are or how they are written."""
         people = self.row_of_people(row, names)
-        whole = people.whole
+        names, whole = people.names, people.whole
         if is_about_real_people(people):
             return Hold.REAL_PERSON
-        if any(other_forms(people.names, f"{whole}\n{self._rest(row)}", english=self._english)):
+        if any(other_forms(names, f"{whole}\n{self._rest(row)}", english=self._english)):
             return Hold.INFLECTED
         if self._english and any(other_parts(self._rows.row_symbols(row), whole)):
             return Hold.PARTLY

@@ -133,7 +133,10 @@ def _as_listed(word: str) -> str:
 def _is_a_surname(
     word: str, words: Collection[str], full: Sequence[list[str]], contexts: Sequence[Context]
 ) -> bool:
-    """Whether a word ends a full name or has a title. Dr. Jane has a first name, Dr. Kelly not."""
+    """Whether a word ends a full name or has a title. Dr. Jane has a first name, Dr. Kelly not.
+
+    `words` are those of all the row's names, and `full` has its names of several words.
+    """
     if any(name[0] == word for name in full):
         return False
     if any(name[-1] == word for name in full) or any(c.before[0] in words for c in contexts):

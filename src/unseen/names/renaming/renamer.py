@@ -59,8 +59,8 @@ class Renamer:
 
     def text(self, row: int, *, carried: bool = False) -> str:
         """A row's text. With `carried`, that includes the leaves that no model is shown."""
-        shown = self._examples.shown_leaves(row) if carried else None
-        return self._joined(row, () if shown is None else self._carried.leaves(row, shown))
+        leaves = self._carried.leaves(row, self._examples.shown_leaves(row)) if carried else []
+        return self._joined(row, leaves)
 
     def _joined(self, row: int, carried: Iterable[CarriedLeaf]) -> str:
         texts = [column[row] for column in self._examples.texts]
