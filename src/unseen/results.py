@@ -54,17 +54,18 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    if is_dataclass(value):
-        return {
-            name: _plain(getattr(value, name)) for name in _json_fields(cast(type, type(value)))
-        }
+    if isinstance(value, (tuple, list)):
+        return list(value if set(map(type, value)) <= {int, str} else map(_plain, value))
+    if (names := _json_fields(cast(type, type(value)))) is not None:
+        return {name: _plain(getattr(value, name)) for name in names}
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, tuple | list):
-        return list(value if set(map(type, value)) <= {int, str} else map(_plain, value))
     return value
 
 
 @cache
-def _json_fields(kind: type) -> list[str]:
+def _json_fields(kind: type) -> list[str] | None:
+    """The fields of a dataclass that go into the JSON, or None for any other type."""
+    if not is_dataclass(kind):
+        return None
     return [field.name for field in fields(kind) if field.metadata.get("json", True)]

@@ -1,6 +1,7 @@
 """Run one command, and map its failures to exit statuses."""
 
 import errno
+import gc
 import inspect
 import io
 import os
@@ -15,6 +16,7 @@ from unseen.report.formats import plain
 
 _BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -23,6 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _refuse("Standard output is closed. Send it to a file, or to the null device.")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console may lack ρ, or the user's script
+    if arguments is None:  # the process is ours, and holds many small objects but few cycles
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         status = _run(sys.argv[1:] if arguments is None else list(arguments))
         sys.stdout.flush()

@@ -99,7 +99,7 @@ def _nodes(rows: TemplatedRows, shown: int) -> tuple[_Nodes, Ints]:
     owners, items = nodes.filler_rows, nodes.fillers
     asks = offers = np.ones(len(items), bool)
     if numbers := rows.literal_symbols:
-        hits = [[numbers[t] for t in set(template) if t in numbers] for template in rows.templates]
+        hits = [[numbers[t] for t in numbers.keys() & template] for template in rows.templates]
         lengths = np.array([len(hit) for hit in hits])
         flat = np.array([item for hit in hits for item in hit])
         held = lengths[nodes.template_ids]

@@ -4,6 +4,7 @@ import logging
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 
 import numpy as np
 
@@ -132,8 +133,7 @@ def from_pieces(
     tokens: list[str | int] = []
     for part in pieces:
         if isinstance(part, str):
-            for word in part.split():
-                tokens += tokens_of(word)
+            tokens += chain.from_iterable(map(tokens_of, part.split()))
         else:
             tokens.append(BOUNDARY if part < 0 else part)
     return tuple(tokens)

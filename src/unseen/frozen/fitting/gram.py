@@ -154,10 +154,10 @@ class NarrowProduct:
 
     def dot(self, vectors: Floats) -> Floats:
         """The product with a matrix of column vectors."""
-        products = np.empty_like(vectors)
-        for column, vector in enumerate(vectors.T):
-            sums = (self._from_rows @ vector).reshape(-1, len(self._table))
-            products[:, column] = self._to_rows @ (sums @ self._table.T).ravel()
+        products, cells = np.empty_like(vectors), self._to_rows.shape[1]
+        for columns in pieces(vectors.shape[1], cells):  # the table is read once for each piece
+            sums = (self._from_rows @ vectors[:, columns]).T.reshape(-1, len(self._table))
+            products[:, columns] = self._to_rows @ (sums @ self._table.T).reshape(-1, cells).T
         return products
 
 

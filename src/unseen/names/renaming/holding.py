@@ -165,7 +165,7 @@ class _Judge:
     def of_people(self, row: int, names: list[str]) -> Hold | None:
         """The reason, if any, to hold back a row for who its people are or how they are written."""
         people = self.row_of_people(row, names)
-        names, whole = people.names, people.whole
+        names, whole = list(people.names), people.whole
         if is_about_real_people(people):
             return Hold.REAL_PERSON
         if any(other_forms(names, f"{whole}\n{self._rest(row)}", english=self._english)):
