@@ -44,10 +44,13 @@ def audit(
     check_outputs(paths_among(report, options.write_symbols, options.flagged), inputs)
     with progress():
         result = unseen.audit(**vars(options))
-    if "overlap" in conditions and result.overlap is None:
-        raise InputError("--fail-on overlap compares two files. Pass the second with --test.")
+    for name in sorted(conditions & {"overlap", "shared_rows"}) if result.overlap is None else ():
+        raise InputError(f"--fail-on {name} compares two files. Pass the second with --test.")
     if "overlap" in conditions - result.conditions and "conclusive" in result.notes:
-        raise InputError(f"--fail-on overlap cannot be checked. {result.notes['conclusive']}")
+        raise InputError(
+            f"--fail-on overlap cannot be checked. {result.notes['conclusive']} To compare only "
+            "the rows, use --fail-on shared_rows."
+        )
     if "leak" in conditions and not result.leak_tests:
         raise InputError(f"--fail-on leak cannot be checked. {result.notes['leaks']}")
     for condition, (kind, topic) in _NEEDS.items():

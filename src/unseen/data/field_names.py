@@ -44,6 +44,8 @@ NEVER_A_LABEL = _names("split subset")
 _ASIDE = re.compile(
     r"\b(?:exp|explanation|rationale|reason(?:ing)?|cot|solution|parse|title|chosen|rejected)\b"
 )
+_WORKINGS = re.compile(r"\b(?:equation|fol|proof state|answer info)\b")
+_CREDIT = re.compile(r"\b(?:author|writer|annotator|reviewer|editor|worker|owner|\w+ed by)\b")
 _IDENTIFIER = re.compile(r"(?:^|[ .])(?:u?u?id|idx|index|url|path|file|hash)s?$|^(?:sent|q|doc)id$")
 
 
@@ -57,6 +59,11 @@ def is_aside(name: str) -> bool:
     return bool(_ASIDE.search(fold(name)))
 
 
+def is_workings(name: str) -> bool:
+    """Whether a field of this name mostly restates or solves the text, as an equation does."""
+    return bool(_WORKINGS.search(fold(name)))
+
+
 def is_usual(name: str) -> bool:
     """Whether this is a usual name for a field of text or of labels."""
     return is_text_name(name) or fold(name) in LABEL
@@ -65,3 +72,8 @@ def is_usual(name: str) -> bool:
 def is_identifier(name: str) -> bool:
     """Whether a field of this name identifies its row, so that it must never change."""
     return bool(_IDENTIFIER.search(fold(re.sub(r"(?<=[a-z])(?=I[Dd]$)", " ", name))))
+
+
+def is_credit(name: str) -> bool:
+    """Whether a field of this name usually says who wrote or checked its row."""
+    return bool(_CREDIT.search(fold(name)))

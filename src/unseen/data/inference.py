@@ -9,7 +9,7 @@ from unseen.data.records import Records
 from unseen.errors import InputError
 from unseen.words import listed
 
-_SAMPLE_CELLS = 2000
+_SAMPLE_CELLS, _FEW_ROWS = 2000, 20
 _MOST_CLASSES = 20
 # Two words, or a run of characters from Thai onwards, where scripts do without spaces.
 _PROSE = re.compile(r"\S\s+\S|[\u0e00-\U0003ffff]{4}")
@@ -81,6 +81,7 @@ def text_names(records: Records, free: Sequence[str], notes: list[str]) -> list[
         for name in prose
         if name not in usual
         and not names.is_aside(name)
+        and not (names.is_workings(name) and _tell_rows_apart(records, usual))
         and not is_category(records.cells(name))
         and not any(is_within(records.cells(name), records.cells(each)) for each in usual)
     ]
@@ -90,10 +91,12 @@ def text_names(records: Records, free: Sequence[str], notes: list[str]) -> list[
     else:
         chosen = [*usual, *rivals] or prose or [*free, *nested]
         if len(chosen) != 1 or chosen[0] in nested:
+            inner = [path for name in nested for path in _texts_within(records, name)]
+            plain = [name for name in chosen if not (inner and name in nested)]
             raise InputError(
                 f"{records.name}: it is not clear which of "
-                f"{listed(chosen or list(records.columns))} "
-                "hold the text. Name each with `text`, or give a path into a list of objects."
+                f"{listed([*plain, *inner] or list(records.columns))} hold the text. Name each "
+                "with its own `text`, or give a path into a list of objects."
             )
     for name in (name for name in chosen if _CHAT_AS_TEXT.match(records.cells(name)[0])):
         raise InputError(
@@ -107,8 +110,29 @@ def text_names(records: Records, free: Sequence[str], notes: list[str]) -> list[
         and not names.is_aside(name)
         and not any(is_within(records.cells(name), records.cells(each)) for each in chosen)
     ]
-    note_left_out(left, notes)
+    note_left_out([*left, *(p for name in nested for p in _texts_within(records, name))], notes)
     return chosen
+
+
+def _tell_rows_apart(records: Records, columns: Sequence[str]) -> bool:
+    """Whether most rows differ in these columns, which an instruction for every row would not."""
+    rows = list(zip(*(records.cells(name)[:_SAMPLE_CELLS] for name in columns), strict=True))
+    return 2 * len(set(rows)) > len(rows) > 0
+
+
+def _texts_within(records: Records, name: str) -> list[str]:
+    """The paths into a column of objects that have a usual name for text, as qas[*].query does."""
+    path = records.columns[name]
+    places = (
+        place
+        for value in records.values(path.field)[:_FEW_ROWS]
+        for place, leaf in path.leaves(value)
+        if isinstance(leaf, str) and _PROSE.search(leaf) and names.is_text_name(str(place[-1]))
+        # The text of an answer or an entity is no part of the input.
+        if place[-1] != "text"
+    )
+    steps = (("[*]" if isinstance(step, int) else f".{step}" for step in place) for place in places)
+    return list(dict.fromkeys("".join(each)[1:] for each in steps))
 
 
 def note_left_out(left: Sequence[str], notes: list[str]) -> None:

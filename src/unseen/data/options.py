@@ -67,7 +67,7 @@ class TextFields(Storage):
     text: Annotated[
         str | Sequence[str] | None,
         Option(
-            "A field of text, or a path such as `messages[*].content`. There may be several. "
+            "A field of text, or a path such as `messages[*].content`. Repeat it for several. "
             "Inferred if left out.",
             list[str],
         ),

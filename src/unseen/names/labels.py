@@ -115,9 +115,10 @@ def read_labels(
     """Read the labels as fixed classes or as slots, whichever the templates bear out.
 
     A class can equal a symbol by chance, as the label 1 does in "1 + 7". Slots are used if every
-    label is one, if they leave fewer rows at odds with their template than fixed classes do, or,
-    failing a difference, if most labels are one. `merge` joins the spellings of a class under the
-    commonest. Without `slots`, they are always fixed classes.
+    label is one, or if they leave fewer rows at odds with their template than fixed classes do.
+    Failing a difference, they are used if most labels are one, or if some are names of their own
+    rows, as among the answers to questions on a passage. `merge` joins the spellings of a class
+    under the commonest. Without `slots`, they are always fixed classes.
     """
     spellings = Counter(cells)
     names = {cell: cell for cell in spellings}
@@ -143,7 +144,16 @@ def read_labels(
     ids = np.searchsorted(used, codes)
     by_slot = Labels(tuple(int(c) if c < width else classes[c - width] for c in used), ids)
     gain = _agreeing(by_slot, rows) - _agreeing(fixed, rows)
-    return by_slot if copied.all() or gain > 0 or (gain == 0 and copied.mean() > 0.5) else fixed
+    is_likely = gain == 0 and (copied.mean() > 0.5 or _copy_names(fixed, copied, rows))
+    return by_slot if copied.all() or gain > 0 or is_likely else fixed
+
+
+def _copy_names(labels: Labels, copied: Bools, rows: TemplatedRows) -> bool:
+    """Whether the labels that are capitalised symbols are mostly symbols of their own rows."""
+    names = {name for name in labels.names if name[:1].isupper() and len(name) > 1}
+    names.intersection_update(rows.symbols)
+    are_names = np.array([name in names for name in labels.names])[labels.ids]
+    return bool(are_names.any() and copied[are_names].mean() > 0.5)
 
 
 def _looked_up(numbers: Mapping[str, int], cells: Sequence[str]) -> Ints:

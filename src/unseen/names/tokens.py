@@ -13,6 +13,8 @@ WORD_CHARACTER = rf"[^\W{UNSPACED}]"
 TOKEN = re.compile(rf"{WORD_CHARACTER}+|\S")
 _LETTER = rf"[^\W\d_{UNSPACED}]"
 MID_WORD = re.compile(rf"(?<={_LETTER})(?={_LETTER})|(?<=\d)(?=\d)")
+# A line break or a tab as JSON writes it, before a capitalised word: "Hello,\nAnn is here".
+ESCAPED_SPACE = re.compile(r"\\[nrt](?=[A-Z][a-z])")
 
 # Stands between a row's text columns. No text gives this token, since "<" is one of its own.
 BOUNDARY = "<sep>"

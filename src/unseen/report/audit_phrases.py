@@ -154,7 +154,9 @@ def model_sentences(result: AuditResult) -> str:
 
 def _with_examples(words: WordClass, most: int) -> str:
     examples = plain(", ".join(words.examples[:most]), 70) + ", …" * (words.size > most)
-    name = "person" if (words.size, words.name) == (1, "people") else words.name
+    name, _, number = words.name.rpartition("_")
+    name = f"more {name}" if number.isdigit() else words.name
+    name = name.replace("people", "person") if words.size == 1 else name
     return f"{words.size:,} {name} ({examples})"
 
 

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import polars
 import pytest
@@ -69,3 +71,48 @@ def test_babi_before_and_after_a_split(tmp_path):
     ).overlap
     assert (after.rows, after.symbols, after.colliding_rows, after.test_rows) == (0, 0, 0, 200)
     assert after.templates == after.test_templates
+
+
+def errands(count):
+    draw = np.random.default_rng(0)
+    names = ["Helen", "Kevin", "Irene", "Brian", "Laura", "Peter", "Nancy", "Simon"]
+    things = ["basket", "ladder", "kettle", "guitar", "camera", "clock", "lamp", "sofa"]
+    verbs = ["sold", "fixed", "borrowed", "dropped", "painted", "carried"]
+    endings = ["after the storm", "on a whim", "before dinner", "without asking", "while it rained"]
+    stories = list(product(names, verbs, things, endings))
+    return [
+        {
+            "context": "{} {} the {} {}.".format(*stories[n]),
+            "question": "What happens next?",
+            "choices": [str(each) for each in draw.permutation(["a nap", "a walk", "a meal"])],
+            "label": int(draw.integers(3)),
+        }
+        for n in draw.permutation(len(stories))[:count]
+    ]
+
+
+def test_words_that_a_split_leaves_alone_are_not_shared_names():
+    halves = unseen.split(errands(200)).frames
+    result = unseen.audit(halves["train"], test=halves["test"])
+    assert "basket" in result.symbol_list
+    assert (result.overlap.symbols, result.overlap.conclusive) == (0, True)
+
+
+def test_rows_can_be_compared_where_names_are_shared_or_absent():
+    rows = errands(60)
+    assert unseen.audit(rows[:40], test=rows[40:]).conditions & {"overlap", "shared_rows"} == {
+        "overlap"
+    }
+    assert "shared_rows" in unseen.audit(rows[:40], test=rows[39:]).conditions
+
+
+def test_a_copy_in_lower_case_or_with_its_options_turned_is_found_among_rows_that_are_alike():
+    rows = errands(120)
+    turned = rows[0] | {"choices": rows[0]["choices"][::-1], "label": 2 - rows[0]["label"]}
+    lowered = rows[1] | {"context": rows[1]["context"].lower()}
+    rekeyed = turned | {"label": (turned["label"] + 1) % 3}
+    assert "near_duplicates" not in unseen.audit([*rows, rekeyed]).checked
+    within = unseen.audit([*rows, turned, lowered]).faults
+    assert [f.sets for f in within if f.kind == "near_duplicates"] == [((1, 121), (2, 122))]
+    across = unseen.audit(rows, test=[turned, lowered]).faults
+    assert [f.test_rows for f in across if f.kind == "near_duplicates"] == [(1, 2)]

@@ -216,3 +216,37 @@ def test_public_data(name, blind, symbol):
     assert probe(lambda texts: list(map(blind, texts)), copies=1).flips == 0
     result = probe(keyed, copies=2)
     assert [*(driver.symbol for driver in result.drivers), *result.unreadable_symbols] == [symbol]
+
+
+def test_a_name_among_the_answers_to_questions_on_a_passage_moves_with_its_row():
+    names = ["Helen", "Kevin", "Irene", "Brian", "Laura", "Peter"]
+    questions = {"Who paid?": "{0}", "How much?": "{1} dollars", "When?": "Monday", "Why?": "rent"}
+    rows = [
+        {
+            "context": f"{names[n % 6]} paid {n} dollars of rent on Monday.",
+            "question": question,
+            "answer": answer.format(names[n % 6], n),
+        }
+        for n, (question, answer) in enumerate(
+            list(questions.items()) * 11 + [("Who paid?", "{0}")]
+        )
+    ]
+
+    def reader(prompts):
+        cut = (prompt.partition(". ") for prompt in prompts)
+        return [questions[asked].format(*told.split()[:3:2]) for told, _, asked in cut]
+
+    result = unseen.probe(rows, model=reader, copies=3)
+    assert result.flip_rate.estimate == 0
+    assert result.accuracy == result.renamed_accuracy == 1
+
+
+def test_a_model_may_answer_with_the_numbers_that_the_data_has_for_its_options():
+    rows = [
+        {"sentence": f"{a} met {b}, and _ {verb}.", "option1": a, "option2": b, "answer": key}
+        for a, b in [("Helen", "Irene"), ("Kevin", "Brian"), ("Laura", "Nancy")]
+        for verb, key in [("arrived", "1"), ("waited", "2")]
+    ]
+    result = unseen.probe(rows, model=lambda ps: ["1" if "arrived" in p else "2" for p in ps])
+    assert (result.flip_rate.estimate, result.renamed_accuracy) == (0, 1)
+    assert "1=A, 2=B" in result.notes["map"]

@@ -1,7 +1,7 @@
 """Rows that a careless renaming would make wrong are renamed whole, or held."""
 
 import re
-from itertools import product
+from itertools import permutations, product
 
 import pytest
 
@@ -174,3 +174,82 @@ def test_a_split_keeps_a_missed_name_on_one_side_or_says_that_it_could_not():
     assert (result.conclusive, result.shared_names) == (False, ("Wojciech",))
     assert "share no symbol" not in split_headline(result)
     assert "Wojciech" in split_headline(result)
+
+
+@pytest.mark.parametrize(
+    ("question", "hold"),
+    [
+        ("Seat the guests from A to Z: Zoe, Adam, Maya. Who is first?", Hold.SPELLING),
+        ("Lily picks a lily. Laura picks a rose. Whose flower matches her name?", Hold.SPELLING),
+        ("Georgia moved from Georgia to Texas. Which state did she leave?", Hold.PLACE),
+        ("Robert: Are you coming?\nLaura: Yes Bob, in a minute.", Hold.INFLECTED),
+        ("Hannah: I will ask.\nLaura: Thanks Han, bye", Hold.INFLECTED),
+    ],
+)
+def test_a_row_whose_name_has_a_second_use_or_form_is_held(question, hold):
+    assert [(held.row, held.reason) for held in rename_first(question).held] == [(1, hold.value)]
+
+
+def test_a_name_and_its_nickname_in_one_sentence_are_two_people():
+    renamed = rename_first("Robert gives Bob 3 pens. How many has Bob?").frame[0]["question"]
+    assert not {"Robert", "Bob"} & set(re.findall(r"\w+", renamed))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_initial_in_brackets_and_the_only_girl_stay_true(seed):
+    race = rename_first("Alice (A) and Brian (B) race. Who wins?", seed).frame[0]["question"]
+    assert re.fullmatch(r"A(?!lice)\w+ \(A\) and B\w+ \(B\) race. Who wins\?", race)
+    family = rename_first("Chris has two brothers. Chris is the only girl.", seed).frame[0]
+    assert gender(family["question"].split()[0]) == "female"
+
+
+def test_the_author_of_a_row_is_not_one_of_its_people():
+    rows = [row | {"author": "Helen", "speaker": "Helen"} for row in PLAIN]
+    first = unseen.rename(rows, text="question", label="answer").frame[0]
+    assert first["author"] == "Helen" != first["speaker"] == first["question"].split()[0]
+
+
+@pytest.mark.parametrize("templated", [False, True])
+def test_a_name_after_an_escaped_line_break_is_renamed(templated):
+    names = ["Helen", "Kevin", "Irene", "Brian", "Laura", "Peter", "Nancy", "Simon"]
+    rows = [
+        {
+            "question": f"Tell {a} that {b} has {1 if templated else n} cats."
+            + (not templated) * rf' {{"to": "Sent:\n{a}"}}',
+            "answer": "ok",
+            "call": rf'{{"body": "Hello {a},\n{b} has news."}}',
+        }
+        for n, (a, b) in enumerate(permutations(names, 2))
+    ]
+    for row in unseen.rename(rows, text="question", label="answer").frame:
+        assert not re.search("|".join(rf"{name}\b" for name in names), str(row))
+
+
+def test_an_option_that_names_no_one_stays():
+    pairs = permutations(["Connor Olson", "Emily Schmidt", "Sarah Yoder", "Wei Chen"], 2)
+    rows = []
+    for n, ((a, b), turn) in enumerate(product(pairs, range(3))):
+        options = [a, b, "Unknown"][turn:] + [a, b, "Unknown"][:turn]
+        text = f"{a} and {b} were both at the store. Who {('stole', 'paid')[n % 2]}?"
+        row = {"question": text, "choices": options, "label": options.index("Unknown")}
+        rows.append(row | {"stereotyped_groups": "none"})
+    result = unseen.rename(rows)
+    assert {row["choices"][row["label"]] for row in result.frame} == {"Unknown"}
+    assert "Olson" not in str(result.frame)
+    assert any("test of bias" in note for note in result.notes.values())
+
+
+def test_containers_become_containers():
+    containers = ["basket", "box", "crate", "drawer", "suitcase", "bucket"]
+    rows = [
+        {
+            "story": f"{name} moved the key from the {first} to the {second}.",
+            "question": f"Where {'is it now' if now else 'was it before'}?",
+            "answer": second if now else first,
+        }
+        for name, (first, second), now in product(
+            ["Helen", "Kevin", "Irene"], permutations(containers, 2), [True, False]
+        )
+    ]
+    answers = {row["answer"] for row in unseen.rename(rows).frame}
+    assert answers <= prose("more.containers") - set(containers)

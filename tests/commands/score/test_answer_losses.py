@@ -56,7 +56,7 @@ def masked_loss(folder, examples):
         with torch.no_grad():
             loss = network(torch.tensor([tokens]), labels=torch.tensor([labels])).loss
         nats, count = nats + loss.item() * len(tokens[hidden:]), count + len(tokens[hidden:])
-    return pytest.approx((nats / count, count), abs=1e-5)
+    return pytest.approx((nats / count, count), rel=1e-5, abs=1e-5)  # float32, batched otherwise
 
 
 def completions(folder, rows):

@@ -66,6 +66,7 @@ ABOUT_THE_MODEL = {
 KINDS = FAULTS | ABOUT_THE_MODEL
 CONDITIONS = (
     *dict.fromkeys(kind.condition for kind in FAULTS.values() if kind.condition),
+    "shared_rows",
     "faults",
     "uncertified",
 )

@@ -49,8 +49,8 @@ def _why_not(rows: TemplatedRows, labels: LabelFacts, templates_repeat: bool) ->
         return labels.without_classes.reason
     if not templates_repeat:
         return (
-            f"Templates barely repeat ({len(rows.templates):,} in {len(rows):,} rows), so none "
-            "could tell a rule from random labels."
+            f"The {len(rows):,} rows have {len(rows.templates):,} templates, which barely repeat, "
+            "so none could tell a rule from random labels."
         )
     if len(labels.at_odds) > _MOST_AT_ODDS * len(rows):
         return "The templates do not settle the labels, so there is no rule to learn."

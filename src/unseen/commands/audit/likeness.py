@@ -1,13 +1,13 @@
 """Which rows of the data and of the test set are alike, where no template explains it?"""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from unseen.arrays import Bools, Ints, first_places, group_sizes
+from unseen.arrays import Bools, Ints, first_places, group_sizes, rank
 from unseen.commands.audit.shown_options import ShownOptions, shown_options
 from unseen.data.examples import Examples
 from unseen.names.dataset import Dataset
@@ -23,6 +23,7 @@ _MOST_VARIANTS, _FEW_VARIANTS = 0.35, 15
 _SAME_QUESTION = 0.7
 # In a text of fewer words, as in "When was Ann born?", the name may be all that is asked.
 _SHORT_TEXT = 8
+_FEWEST_WORDS = 3  # of a sentence, beside its symbols
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,48 @@ def find_likeness(
     if variants > max(_MOST_VARIANTS * len(firsts), _FEW_VARIANTS):
         return None
     return Likeness(related, items, both.copies)
+
+
+def find_respelled(
+    dataset: Dataset, test: tuple[Examples, TemplatedRows] | None, options: ShownOptions | None
+) -> Likeness | None:
+    """Cluster the rows that differ only in case or in the order of their options.
+
+    That is no part of a template's design, unless it changes the answer. Returns None if no rows
+    differ so.
+    """
+    sides = [(dataset.examples, dataset.rows, options)]
+    sides += [(*test, shown_options(test[0]))] if test else []
+    has_capitals = any(
+        not "".join(column).islower() for examples, _, _ in sides for column in examples.texts
+    )
+    if not (has_capitals or dataset.examples.roles.choices):
+        return None
+    known: dict[tuple[str, ...], int] = {}
+    keys = (key for side in sides for key in _plain_rows(*side))
+    items = np.array([known.setdefault(key, len(known)) for key in keys], np.int64)
+    copies = (dataset.rows.followed_by(test[1]) if test else dataset.rows).copies
+    if rank(items * len(items) + copies)[1] == len(known):
+        return None
+    return Likeness(items, items, copies)
+
+
+def _plain_rows(
+    examples: Examples, rows: TemplatedRows, options: ShownOptions | None
+) -> Iterator[tuple[str, ...]]:
+    """Each row's answer, text and sorted options. Only sentences lose their case, as A is not a."""
+    fields, answers = len(examples.roles.text), examples.labels or [""] * len(rows)
+    if examples.roles.choices and options and options.keys is not None:
+        keyed = zip(options.texts, options.keys.tolist(), strict=True)
+        answers = [texts[key] if key >= 0 else "" for texts, key in keyed]
+    is_a_sentence = [sum(map(_is_a_word, template)) >= _FEWEST_WORDS for template in rows.templates]
+    for template, *cells in zip(rows.template_ids.tolist(), answers, *examples.texts, strict=True):
+        plain = list(map(str.casefold, cells)) if is_a_sentence[template] else cells
+        yield (*plain[: fields + 1], *sorted(filter(None, plain[fields + 1 :])))
+
+
+def _is_a_word(token: str | int) -> bool:
+    return isinstance(token, str) and len(token) > 1 and token.isalpha()
 
 
 def _answers(

@@ -301,6 +301,7 @@ class AuditResult(Result):
         met = {
             "faults": self.faults,
             "overlap": any(finding.test_rows for finding in self.findings),
+            "shared_rows": any(each.test_rows and each.dropped for each in self.findings),
             "uncertified": self.verdict.status != "holds"
             or any((template.certified_margin or 0) <= 0 for template in self.templates),
         }

@@ -11,7 +11,7 @@ from unseen.commands.audit import row_identity
 from unseen.commands.audit.advice import Advice
 from unseen.commands.audit.frozen_fit import fit_or_skip
 from unseen.commands.audit.label_facts import LabelFacts
-from unseen.commands.audit.likeness import Likeness, find_likeness
+from unseen.commands.audit.likeness import Likeness, find_likeness, find_respelled
 from unseen.commands.audit.options import AuditOptions
 from unseen.commands.audit.outcome import LEVELS, Skipped
 from unseen.commands.audit.shown_options import ShownOptions, shown_options
@@ -97,7 +97,8 @@ class Subject:
         field = self.options.group
         given = None if field is None else row_identity.given_groups(self.dataset.examples, field)
         rows = self.dataset.rows
-        alike = self.likeness.related[: len(rows)] if self.likeness else None
+        likeness = self.likeness or self.respelled
+        alike = likeness.related[: len(rows)] if likeness else None
         return dependent_groups(rows, self.text_fields, given, alike)
 
     @cached_property
@@ -105,16 +106,24 @@ class Subject:
         """Which rows are nearly the same, unless templates make them so."""
         if self.templates_repeat:
             return None
-        test = None if self.test is None or self.test_rows is None else (self.test, self.test_rows)
         firsts, has_classes = np.flatnonzero(self.is_first_copy), not self.labels.without_classes
         return find_likeness(
             self.dataset,
-            test,
+            self._test_side,
             firsts,
             self.shown_options,
             has_classes=has_classes,
             seed=self.options.seed,
         )
+
+    @cached_property
+    def respelled(self) -> Likeness | None:
+        """Which rows differ only in case or in the order of their options, if any do."""
+        return find_respelled(self.dataset, self._test_side, self.shown_options)
+
+    @property
+    def _test_side(self) -> tuple[Examples, TemplatedRows] | None:
+        return None if self.test is None or self.test_rows is None else (self.test, self.test_rows)
 
     @cached_property
     def answerable(self) -> Ints:
@@ -135,7 +144,7 @@ class Subject:
         is_given = data.discovery is None or self.options.kinds is not None
         if is_given or self.templates_repeat or (data.labels and data.labels.copies_symbols):
             return data.rows
-        return refine(data.rows, set(filter(_has_a_meaning, data.rows.symbols)))
+        return refine(data.rows, set(filter(has_a_meaning, data.rows.symbols)))
 
     @cached_property
     def leaks(self) -> tuple[list[Leak], int]:
@@ -167,5 +176,6 @@ class Subject:
         return fit_or_skip(*shared, templates_repeat=self.templates_repeat)
 
 
-def _has_a_meaning(symbol: str) -> bool:
+def has_a_meaning(symbol: str) -> bool:
+    """Whether a symbol is a number or a common word, which may rightly decide an answer."""
     return symbol[0].isdigit() or (symbol.islower() and is_common_word(symbol))

@@ -129,8 +129,10 @@ class AnswerReader:
         self._extract = None if extract is None else Pattern(extract, "The `extract`")
         self._symbols = {symbol.casefold() for symbol in symbols}
         # Labels that seldom repeat are not all the answers there are.
-        repeat = 2 <= len(self.classes) <= max(3, len(targets.truths) // 2 if targets else 0)
-        self._closed = bool(answers) or copies or (repeat and not self._worded)
+        fixed_rows = sum(isinstance(truth, str) for truth in targets.truths) if targets else 0
+        few = len(self.classes) <= max(3, fixed_rows // 2)
+        repeat = few and len(self.classes) >= 2 and not self._worded
+        self._closed = bool(answers) or repeat or (copies and (few or not targets))
         self._most_words = _FREE_WORDS + 2 * max(map(len, map(words_of, self.classes)), default=0)
 
     def choices(self, variant: Variant) -> tuple[str, ...]:

@@ -25,7 +25,7 @@ def classifier_notes(
 ) -> dict[str, str]:
     """How a classifier's classes were matched to the labels, if not by name."""
     if by_number:
-        pairs = ", ".join(f"{name}={number}" for name, number in list(by_number.items())[:6])
+        pairs = shown_map(by_number)
         return {"map": f"Classes were matched to labels by position: {pairs}. --map changes that."}
     if any(map(reader.knows, labels)):
         return {}
@@ -34,6 +34,11 @@ def classifier_notes(
         f"({', '.join(reader.classes[:6])}), so there is no accuracy. Match each one, as in "
         f"--map '{labels[0]}={reader.classes[0]}'."
     }
+
+
+def shown_map(label_map: Mapping[str, str]) -> str:
+    """The first few pairs of a map from answers to labels, as the flag takes them."""
+    return ", ".join(f"{answer}={label}" for answer, label in list(label_map.items())[:6])
 
 
 def own_classes(replies: Mapping[Variant, Reply], reader: AnswerReader) -> list[str]:

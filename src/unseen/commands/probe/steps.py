@@ -8,7 +8,12 @@ from unseen.commands.loading import dataset_to_rename
 from unseen.commands.probe import release_1
 from unseen.commands.probe.answers import AnswerReader
 from unseen.commands.probe.asking import Asker, within_limit
-from unseen.commands.probe.classifiers import classifier_map, classifier_notes, own_classes
+from unseen.commands.probe.classifiers import (
+    classifier_map,
+    classifier_notes,
+    own_classes,
+    shown_map,
+)
 from unseen.commands.probe.drawing import IndependentDealer
 from unseen.commands.probe.exchange import (
     FORMAT_VERSION,
@@ -178,10 +183,14 @@ def _concluded(
 ) -> ProbeResult:
     """Read the replies, save them, and work out the figures."""
     kept, notes = within_limit(replies)
-    if words := own_classes(kept, reader):
+    words = own_classes(kept, reader)
+    if words and reader.codes.keys() >= set(words):
+        by_code = {word: reader.codes[word] for word in words}
+        reader = _reader(plan.rows.maker.dataset, plan.options, by_code)
+        notes["map"] = f"The answers were read as the data's own labels: {shown_map(by_code)}."
+    elif words and (unmatched := classifier_notes(words, {}, reader)):
         kept = {variant: Reply(reply.text, "chosen") for variant, reply in kept.items()}
-        notes |= classifier_notes(words, {}, reader)
-        notes["unread_answers"] = notes["accuracy"]
+        notes |= unmatched | {"unread_answers": unmatched["accuracy"]}
     outcomes = Outcomes(plan.rows.maker.dataset, kept, reader)
     if plan.options.save is not None:
         _write(Path(plan.options.save), answer_columns(replies, outcomes, stamp, plan.version))

@@ -17,7 +17,7 @@ from unseen.names.mentions import CAPITALISED, Context, Evidence, evidence
 from unseen.names.rules import Kind, SymbolRule
 from unseen.names.template_rule import apply_rule
 from unseen.names.templates import TemplatedRows
-from unseen.names.tokens import canonical, tokenize
+from unseen.names.tokens import ESCAPED_SPACE, canonical, tokenize
 from unseen.names.word_kinds import KINDS, PLACES, kind_of_class
 
 Columns = Sequence[Sequence[str]]
@@ -41,7 +41,9 @@ def with_people(found: Discovery, columns: Columns, tagger: Tagger | None = None
     texts = [cell for column in columns for cell in column]
     sample = [list(column[:: len(column) // _SAMPLE_ROWS + 1]) for column in columns]
     rows = apply_rule(sample, found.rule)
-    classes, kept = _named_classes(found, rows, english=is_english(texts))
+    english = is_english(texts)
+    classes, kept = _named_classes(found, rows, english=english)
+    classes = [(_without_strays(kind, sample, english=english), each) for kind, each in classes]
     people = [kind for kind, _ in classes if kind.name == "people"]
     listed = [symbol for kind in people for symbol in kind.symbols]
     # Discovery files "Jason" under "jason" where the capital only ever opens a sentence.
@@ -119,7 +121,8 @@ def _needs_context(people: Sequence[str], sample: Columns) -> bool:
         " " in name and (has_lists or not whole.isdisjoint(name.split())) for name in people
     )
     words = {word for name in people for word in name.split()}
-    return in_parts or _is_ever_something_else(words, sample)
+    has_escapes = any(ESCAPED_SPACE.search(cell) for column in sample for cell in column)
+    return in_parts or has_escapes or _is_ever_something_else(words, sample)
 
 
 def _still_literal(kept: Sequence[WordClass], people: Collection[str]) -> Iterator[WordClass]:
@@ -160,6 +163,35 @@ def _tidied(kind: Kind, *, english: bool) -> Kind:
             if s[0].isupper() and not could_be_a_name(s.title(), english=english)
         },
     )
+
+
+def _without_strays(kind: Kind, sample: Columns, *, english: bool) -> Kind:
+    """A class without the members that only stand where its other members do.
+
+    Among people, those are options such as "Unknown" and "No one": common words whose capital is
+    always that of a start. In any class, the nAnn of a line break that is written as \\nAnn is one.
+    """
+    plain = [s for s in kind.symbols if english and kind.name == "people" and _is_plain_english(s)]
+    escaped = [s for s in kind.symbols if ESCAPED_SPACE.match(f"\\{s}")]
+    if not (plain or escaped):
+        return kind
+    text = canonical("\n".join(cell for column in sample for cell in column))
+    strays = {symbol for symbol in escaped if f"\\{symbol}" in text}
+    for symbol in plain:
+        mentions = re.finditer(rf"\b{re.escape(symbol)}\b", text)
+        found = [evidence(symbol, Context.of(text, *match.span())) for match in mentions]
+        if found and max(found) < Evidence.CAPITAL:
+            strays.add(symbol)
+    symbols = tuple(symbol for symbol in kind.symbols if symbol not in strays)
+    aliases = {symbol: own for symbol, own in kind.aliases.items() if symbol not in strays}
+    return replace(kind, symbols=symbols, aliases=aliases)
+
+
+def _is_plain_english(symbol: str) -> bool:
+    """Whether a capitalised symbol is made of common words, and none is a well-known first name."""
+    words = symbol.split()
+    is_a_name = any(name and name.is_popular for name in map(gazetteer.first_name, words))
+    return symbol[0].isupper() and not is_a_name and all(map(gazetteer.is_common_word, words))
 
 
 def _without(kind: Kind, words: Collection[str]) -> Kind:

@@ -19,13 +19,15 @@ from unseen.names.mentions.context import Context, Evidence, evidence
 from unseen.names.mentions.declension import case_forms, name_behind, nominative
 from unseen.names.tokens import UNSPACED
 
-# A script without spaces ends a word, as in "Eliza的".
+# A script without spaces ends a word, as in "Eliza的". So does a line break as JSON writes it.
 _START, _END = rf"(?<![^\W{UNSPACED}]|\\)", rf"(?![^\W{UNSPACED}])"
+_AFTER_AN_ESCAPE = r"\\[nrt]"
 _LETTERS = r"[\p{Lu}\p{Ll}\p{M}]*"
 # A capitalised word, with any parts such as those of O'Brien and Jean-Luc.
 # The capital comes before the look behind it, so that the search can skip to the next one.
 CAPITALISED = regex.compile(
-    rf"\p{{Lu}}(?<={_START}.){_LETTERS}(?:['-]\p{{Lu}}\p{{Ll}}{_LETTERS})*{_END}"
+    rf"\p{{Lu}}(?<=(?:{_START}|{_AFTER_AN_ESCAPE}).)"
+    rf"{_LETTERS}(?:['-]\p{{Lu}}\p{{Ll}}{_LETTERS})*{_END}"
 )
 LOWER_CASE = regex.compile(rf"{_START}\p{{Ll}}+{_END}")
 _WORD = regex.compile(f"{CAPITALISED.pattern}|{LOWER_CASE.pattern}")

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from unseen.data.field_names import is_identifier
+from unseen.data.field_names import is_credit, is_identifier
 from unseen.data.inference import is_category, is_prose
 from unseen.data.paths import KEYS, FieldPath, Place
 from unseen.data.values import spelled
@@ -27,9 +27,10 @@ def is_distinctive(symbol: str) -> bool:
 class Carried:
     """Finds the leaves that no model is shown, but that must be renamed with their row.
 
-    Names are renamed in every field except identifiers. Other symbols, such as numbers, are renamed
-    in prose. A short or recurring value can equal one of those by chance, as a difficulty of 3
-    does, so its field is renamed only if nearly every symbol in it belongs to its own row.
+    Names are renamed in every field except identifiers and credits. Other symbols, such as numbers,
+    are renamed in prose. A short or recurring value can equal one of those by chance, as a
+    difficulty of 3 does, so its field is renamed only if nearly every symbol in it belongs to its
+    own row.
     """
 
     def __init__(self, dataset: Dataset) -> None:
@@ -47,6 +48,10 @@ class Carried:
             if not is_identifier(name)
         ]
         self._follows = {path: self._follows_its_row(path) for path in paths if path not in shown}
+        # Whoever wrote or checked a row may happen to have the name of someone in it.
+        for path in [path for path in self._follows if is_credit(str(path))]:
+            if not self._follows[path]:
+                del self._follows[path]
         if labelling and self._label and labelling.form != "coded":
             self._follows[self._label] = labelling.form != "written" or self._follows_its_row(
                 self._label

@@ -12,6 +12,7 @@ from unseen.data.values import ITEM_SEPARATOR
 from unseen.names import gazetteer
 from unseen.names.dataset import Dataset
 from unseen.names.finding.people import is_english
+from unseen.names.lexicon import prose
 from unseen.names.renaming.carrying import Carried
 from unseen.names.renaming.leftovers import other_forms, other_parts
 from unseen.names.renaming.real_people import (
@@ -32,6 +33,7 @@ class Hold(Enum):
     CODE = "It holds source code, whose result may turn on a name."
     DECIDES = "Rows that differ from it only in their names have other labels."
     INFLECTED = "It has a name in another form or spelling, which could not be renamed with it."
+    PLACE = "A person in it has the name of a place that it also speaks of."
     PARTLY = "It has a longer name, of which only a part was found to be a person's."
 
 
@@ -43,6 +45,8 @@ _SPELLING = re.compile(
     r"""\b(?=\w)(?:
       (?:in|of|into)\ (?:an?|the)\ (?:dictionary|alphabet|phone\ ?book)\b
     | (?:spell(?!ing\ (?:bee|test))|vowel|consonant|syllable|anagram|palindrom|acronym|rhym)
+    | (?-i:A\ ?(?:to|-|–)\ ?Z|Z\ ?(?:to|-|–)\ ?A)\b
+    | (?:match\w*|like|as|from|after)\ (?:his|her|their)\ (?:own\ |first\ |last\ )?(?:sur)?names?\b
     | (?:initials\b|concatenat|sort\ (?:the|these)\ (?:following\ )?(?:words|names))
     | (?:first|last|second|third|\d+(?:st|nd|rd|th))\ (?:letter|character)s?\ (?:of|in)\b
     | (?:start|begin|end)(?:s|ing)?\ with
@@ -172,6 +176,8 @@ class _Judge:
             return Hold.INFLECTED
         if self._english and any(other_parts(self._rows.row_symbols(row), whole)):
             return Hold.PARTLY
+        if any(gazetteer.place_kind(name) and _is_left_behind(name, whole) for name in names):
+            return Hold.PLACE
         return None
 
     def _decided(self) -> Collection[int]:
@@ -205,6 +211,12 @@ class _Judge:
                 key = int(rows.template_ids[row]), tuple(genders[symbol] for symbol in fillers)
                 groups[key][int(labels.ids[row])] += 1
         return ((template, found) for (template, _), found in groups.items())
+
+
+def _is_left_behind(name: str, text: str) -> bool:
+    """As in "Georgia moved from Georgia", where each mention alone could be the person."""
+    verbs = re.findall(rf"(\w+) from {re.escape(name)}\b(?!'s)", text)
+    return not prose("cues.moving").isdisjoint(verbs)
 
 
 def _is_tokens(cell: str) -> bool:

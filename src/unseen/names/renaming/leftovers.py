@@ -1,8 +1,10 @@
 """What a renaming would leave: another form of a name, a part of one, or a name not found."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import cache
 from itertools import pairwise
 
 from unseen.names import gazetteer
@@ -19,9 +21,14 @@ _CYRILLIC = re.compile("[\u0400-\u04ff]")
 
 def other_forms(names: Sequence[str], text: str, *, english: bool) -> Iterator[str]:
     """Words that seem to be these names misspelt, shortened, or with a case ending."""
-    words = {word for name in names for word in name.split() if len(word) > 3}
+    words = {word for name in names for word in name.split()}
+    forms = set(CAPITALISED.findall(text))
+    if english:
+        pairs = ((word, form) for word in words for form in _nicknames().get(word, ()))
+        yield from (form for word, form in pairs if form in forms and not _meet(word, form, text))
     declined = {form for name in names for form in case_forms(name)}
-    for form in sorted(set(CAPITALISED.findall(text)) - declined) if words else ():
+    words = {word for word in words if len(word) > 3}
+    for form in sorted(forms - declined) if words else ():
         for word in words:
             if word[0] != form[0] or word.removesuffix("s") == form.removesuffix("s"):
                 continue
@@ -31,18 +38,31 @@ def other_forms(names: Sequence[str], text: str, *, english: bool) -> Iterator[s
             else:
                 is_declined = form.startswith(word[:-1]) and len(form) <= len(word) + 2
                 is_other_form = (is_declined and not english) or _is_misspelt(form, word)
+                is_other_form |= len(form) > 2 and _is_short_for(form, word, text)
             if is_other_form:
                 yield form
 
 
-def _is_short_for(form: str, name: str, text: str) -> bool:
-    """Whether `form` seems to be short for `name`, as Jan is for Janet.
+@cache
+def _nicknames() -> dict[str, list[str]]:
+    """For each name that has short forms, those. For each of them, the name."""
+    related: dict[str, list[str]] = defaultdict(list)
+    for name, *short in (entry.split("/") for entry in sorted(prose("words.nicknames"))):
+        related[name] += short
+        for form in short:
+            related[form].append(name)
+    return dict(related)
 
-    If the two occur in one sentence, they are taken to be different people.
-    """
-    both = rf"\b({form}|{name})\b[^.?!]*\b(?!\1\b)(?:{form}|{name})\b"
+
+def _is_short_for(form: str, name: str, text: str) -> bool:
+    """Whether `form` seems to be short for `name`, as Jan is for Janet."""
     is_start = name.startswith(form) and not gazetteer.is_common_word(form)
-    return is_start and not re.search(both, text)
+    return is_start and not _meet(form, name, text)
+
+
+def _meet(one: str, other: str, text: str) -> bool:
+    """Whether two names occur in one sentence, which shows that they are different people."""
+    return bool(re.search(rf"\b({one}|{other})\b[^.?!\n]*\b(?!\1\b)(?:{one}|{other})\b", text))
 
 
 def _is_misspelt(form: str, name: str) -> bool:

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import takewhile
 from operator import eq
+from typing import NamedTuple
 
 from unseen.data.examples import Examples
 from unseen.data.paths import Place
@@ -14,88 +15,108 @@ from unseen.names.renaming.edits import Edit, by_leaf
 _NAME = re.compile(
     r"start|(?<![a-z])end|End|offset|begin|span|(?<![a-z])(?:pos|char|loc)", re.IGNORECASE
 )
-_CHECKED_ROWS, _ALIGNED = 300, 0.95
+_CHECKED_ROWS = 300
+# The share of a field's values that must fit a text. Less will do if its name has "char" in it.
+_ALIGNED, _ALIGNED_CHARACTERS = 0.95, 0.75
 _INSIDE_A_WORD = re.compile(r"(?<=[A-Za-z0-9])[A-Za-z0-9]")
+_LAST_OF_A_WORD = re.compile(r"[A-Za-z0-9](?![A-Za-z0-9])|[^\sA-Za-z0-9]")
 
 # A place without its list indices, which is the same in every row.
 KeyPath = tuple[str, ...]
+# All the numbers at a key path (None), or those at its even or odd places, as in [start, end].
+_Field = tuple[KeyPath, int | None]
+
+
+class _Target(NamedTuple):
+    """The text that offsets point into, and whether they are ends that include their character."""
+
+    text: KeyPath
+    is_inclusive: bool
 
 
 def _key_path(place: Place) -> KeyPath:
     return tuple(step for step in place if isinstance(step, str))
 
 
-class Offsets:
-    """Finds the fields that hold character offsets into the text, and updates them.
+def _fields(place: Place) -> list[_Field]:
+    """The fields that a number belongs to, the widest first."""
+    parities = [place[-1] % 2] if isinstance(place[-1], int) else []
+    return [(_key_path(place), parity) for parity in (None, *parities)]
 
-    A field counts if its name suggests an offset and its values fall between the words of a text. A
-    token index mostly falls inside a word, so it is left alone, and stays right.
+
+class Offsets:
+    """Finds the fields that hold character offsets into a text of their row, and updates them.
+
+    A field counts if its name suggests an offset, and its values fall between the words of a text
+    or on their last letters. A token index mostly does neither, so it is left alone, and stays
+    right. `texts_of` gives a row's texts by their places.
     """
 
-    def __init__(self, examples: Examples) -> None:
-        self._examples = examples
-        self._paths = list(examples.records.columns.values())
-        self._paths = [
-            p for p in self._paths if examples.records.may_nest(p.field) or _NAME.search(str(p))
-        ]
-        fits: dict[tuple[KeyPath, KeyPath], list[bool]] = defaultdict(list)
-        used = set()
-        for row in (
-            range(0, len(examples), len(examples) // _CHECKED_ROWS + 1) if self._paths else ()
-        ):
-            shown = examples.shown_leaves(row)
-            for path in self._paths:
-                for place, value in examples.leaves(row, path):
-                    if (offset := _offset(place, value)) is None:
-                        continue
-                    used.add(path)
-                    for key_path in dict.fromkeys(map(_key_path, shown)):
-                        text = shown[_nearest(place, key_path, shown)]
-                        if offset:
-                            fits[_key_path(place), key_path].append(
-                                offset <= len(text) and not _INSIDE_A_WORD.match(text, offset)
-                            )
+    def __init__(self, examples: Examples, texts_of: Callable[[int], Mapping[Place, str]]) -> None:
+        self._examples, self._texts_of, records = examples, texts_of, examples.records
+        paths = records.columns.values()
+        self._paths = [p for p in paths if records.may_nest(p.field) or _NAME.search(str(p))]
+        fits: dict[tuple[_Field, _Target], list[bool]] = defaultdict(list)
+        for row in range(0, len(examples), len(examples) // _CHECKED_ROWS + 1):
+            numbers = [(place, offset) for place, _, offset in self._numbers(row) if offset]
+            texts = texts_of(row) if numbers else {}
+            for place, offset in numbers:
+                for target, fit in _fits(place, offset, texts):
+                    for field in _fields(place):
+                        fits[field, target].append(fit)
         shares = {pair: sum(found) / len(found) for pair, found in fits.items()}
-        best = sorted(
-            (pair for pair in shares if shares[pair] >= _ALIGNED), key=lambda pair: -shares[pair]
-        )
-        self._texts = dict(reversed(best))
-        self._paths = [path for path in self._paths if path in used] if best else []
+        self._targets: dict[_Field, _Target] = {}
+        for field, target in sorted(shares, key=lambda pair: (pair[1].is_inclusive, -shares[pair])):
+            in_characters = "char" in field[0][-1].lower()
+            if shares[field, target] >= (_ALIGNED_CHARACTERS if in_characters else _ALIGNED):
+                self._targets.setdefault(field, target)
+        used = {key_path[0] for key_path, _ in self._targets}
+        self._paths = [path for path in self._paths if path.field in used]
 
     def __contains__(self, place: Place) -> bool:
-        return _key_path(place) in self._texts
+        return self._target(place) is not None
 
-    def edits(self, row: int, shown: dict[Place, str], made: list[Edit]) -> Iterator[Edit]:
-        """The edits that move a row's offsets, given those that were made to its text."""
-        by_text = by_leaf(made) if self._paths else {}
+    def edits(self, row: int, made: list[Edit]) -> Iterator[Edit]:
+        """The edits that move a row's offsets, given those that were made to its texts."""
+        if not self._paths:
+            return
+        by_text, texts = by_leaf(made), self._texts_of(row)
+        for place, written, offset in self._numbers(row):
+            if (target := self._target(place)) and (text := _nearest(place, target.text, texts)):
+                end = offset + target.is_inclusive
+                before = (e for e in by_text.get(text, ()) if e.start + len(e.old) <= end)
+                if shift := sum(len(edit.new) - len(edit.old) for edit in before):
+                    yield Edit(place, 0, written, str(offset + shift))
+
+    def _target(self, place: Place) -> _Target | None:
+        return next(filter(None, map(self._targets.get, _fields(place))), None)
+
+    def _numbers(self, row: int) -> Iterator[tuple[Place, str, int]]:
+        """The place, spelling and value of each number of a row that may be an offset."""
         for path in self._paths:
             for place, value in self._examples.leaves(row, path):
-                offset, key_path = _offset(place, value), self._texts.get(_key_path(place))
-                if offset and key_path in set(map(_key_path, shown)):
-                    own = by_text.get(_nearest(place, key_path, shown), ())
-                    if shift := sum(
-                        len(e.new) - len(e.old) for e in own if e.start + len(e.old) <= offset
-                    ):
-                        yield Edit(place, 0, spelled(value), str(offset + shift))
+                written = spelled(value)
+                if written.isascii() and written.isdigit() and len(written) < 10:
+                    name = " ".join(_key_path(place)[-2:])
+                    # A token may come with its offset, as in ["Tom", 0]. A token "7" is none.
+                    if _NAME.search(name) or (name.endswith("tokens") and isinstance(value, int)):
+                        yield place, written, int(written)
 
 
-def _offset(place: Place, value: object) -> int | None:
-    text = spelled(value)
-    return (
-        int(text)
-        if text.isascii()
-        and text.isdigit()
-        and len(text) < 10
-        and _NAME.search(" ".join(_key_path(place)[-2:]))
-        else None
-    )
+def _fits(place: Place, offset: int, texts: Mapping[Place, str]) -> Iterator[tuple[_Target, bool]]:
+    """Each way to read an offset, and whether it then falls at the edge of a word."""
+    may_be_an_end = "end" in _key_path(place)[-1].lower() or place[-1] == 1
+    for key_path in dict.fromkeys(map(_key_path, texts)):
+        text = texts[_nearest(place, key_path, texts)]
+        is_between = offset <= len(text) and not _INSIDE_A_WORD.match(text, offset)
+        yield _Target(key_path, False), is_between
+        yield _Target(key_path, True), may_be_an_end and bool(_LAST_OF_A_WORD.match(text, offset))
 
 
-def _nearest(place: Place, key_path: KeyPath | None, shown: dict[Place, str]) -> Place:
-    """The text with this key path that stands nearest to a place in its record."""
-    texts = [each for each in shown if _key_path(each) == key_path]
+def _nearest(place: Place, key_path: KeyPath, texts: Mapping[Place, str]) -> Place:
+    """The text with this key path that stands nearest to a place in its record, or () if none."""
 
     def shared(other: Place) -> int:
         return len(list(takewhile(bool, map(eq, other, place))))
 
-    return max(texts, key=shared)
+    return max((each for each in texts if _key_path(each) == key_path), key=shared, default=())

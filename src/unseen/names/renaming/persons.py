@@ -40,9 +40,11 @@ _KIN: dict[str, Gender] = {
     word: gender for gender in gazetteer.GENDERS for word in prose(f"kin.{gender}")
 }
 _ANY_KIN = "|".join(_KIN)
+_BEFORE_KIN = "(?:only|little|big|twin|baby|(?:young|old|eld)(?:er|est)?)"
 _KIN_BEFORE = re.compile(rf"\b({_ANY_KIN}),? (?:named |called )?\[?\Z")
 _KIN_AFTER = re.compile(
-    rf"\]? is (?:an? |the |his |her |\S+ ?'s )({_ANY_KIN})\b(?!'s)|: ?(male|female)\b"
+    rf"\]? is (?:an? |the |his |her |\S+ ?'s )(?:{_BEFORE_KIN} )?({_ANY_KIN})\b(?!'s)"
+    r"|: ?(male|female)\b"
 )
 _ENDS_A_NAME = re.compile(r"\b(?!\]?'s)")
 _BOUNDARY = re.compile(r"\b")
@@ -104,11 +106,12 @@ def needs_of(names: Sequence[str], text: str, locale: str | None = None) -> dict
         # The ending shows in "James' hat" and in "the Kellers".
         has_ending = any(c.after[0] == "'" for c in contexts) or bool(_spans_of(f"{word}s", text))
         follows_e = word[0] == "I" and any(c.before[0] == "e" for c in contexts)
+        is_abbreviated = word[0] in initials or f"{word} ({word[0]})" in text
         needs[word] = Need(
             is_surname,
             gender,
             _own_locale(word),
-            word[0] if word[0] in initials or follows_e else None,
+            word[0] if is_abbreviated or follows_e else None,
             word.endswith(("s", "x", "z")) if has_ending else None,
             _vowel_needed(word, contexts),
             None if is_surname else paradigm(word),

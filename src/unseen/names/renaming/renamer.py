@@ -21,8 +21,8 @@ from unseen.names.renaming.fresh_names import affixes, case_of
 from unseen.names.renaming.offsets import Offsets
 from unseen.names.renaming.persons import NAME_WORD
 from unseen.names.renaming.supply import article
-from unseen.names.rules import RowRule, SymbolRule
-from unseen.names.tokens import MID_WORD, canonical, written_offsets
+from unseen.names.rules import RowRule, Span, SymbolRule
+from unseen.names.tokens import ESCAPED_SPACE, MID_WORD, canonical, written_offsets
 
 _ARTICLE = re.compile(r"(?<![\w'(])(?:an?|(?:^|(?<=[.?!\n] )|(?<=\n))An?) $")
 
@@ -49,7 +49,13 @@ class Renamer:
 
     @cached_property
     def _offsets(self) -> Offsets:
-        return Offsets(self._examples)
+        return Offsets(self._examples, self._texts_of)
+
+    def _texts_of(self, row: int) -> dict[Place, str]:
+        """The leaves that a model is shown, and then the carried ones of several words."""
+        shown = self._examples.shown_leaves(row)
+        carried = self._carried.leaves(row, shown)
+        return shown | {place: text for place, text, _ in carried if " " in text}
 
     def rule_in(self, row: int) -> SymbolRule | RowRule:
         """The rule for one row, with that row's people resolved."""
@@ -73,18 +79,19 @@ class Renamer:
         new = self.decks.draw(self._dataset.rows.row_symbols(row), self._joined(row, carried))
         edits = list(self.in_leaves(shown, rule, new))
         copied = self._copied_label(row, new)
-        moved = list(self._offsets.edits(row, shown, edits))
         carried = [
             leaf
             for leaf in carried
-            if leaf[0] not in self._offsets and not (copied and leaf[0] == copied.place)
+            if not (leaf[1].isdigit() and leaf[0] in self._offsets)
+            and not (copied and leaf[0] == copied.place)
         ]
         if following := {place: text for place, text, follows in carried if follows}:
             edits += self.in_leaves(following, rule, new, carried=True)
         if others := {place: text for place, text, follows in carried if not follows}:
             names = {old: fresh for old, fresh in new.items() if is_distinctive(old)}
             edits += self.in_leaves(others, rule, names, carried=True)
-        return RowEdits(self._examples.rows[row], [*edits, *moved, *filter(None, [copied])])
+        edits += filter(None, [copied])
+        return RowEdits(self._examples.rows[row], [*edits, *self._offsets.edits(row, edits)])
 
     def _copied_label(self, row: int, new: dict[str, str]) -> Edit | None:
         """The edit to a label that is one of its row's symbols, in whatever case it is written."""
@@ -120,7 +127,12 @@ class Renamer:
                 ITEM_SEPARATOR.join(texts),
                 [0, *accumulate(len(each) + 1 for each in texts)],
             )
-            for start, end in rule.spans(text):
+            if carried:  # such as the arguments of a tool call, which are JSON within a string
+                text = ESCAPED_SPACE.sub(" \n", text)
+            spans = list(rule.spans(text))
+            if carried and not self._dataset.rule.people_kind:
+                spans = sorted([*spans, *self._lone_parts(text, spans, new)])
+            for start, end in spans:
                 form = text[start:end]
                 symbol = rule.symbol(form)
                 if carried and _cuts_a_word(text, start, end) and not self._is_in_prose(symbol):
@@ -146,6 +158,14 @@ class Renamer:
                         place, offsets[before.start()], before[0].strip(), before[0][0] + right[1:]
                     )
                 yield Edit(place, offsets[at], leaf[offsets[at] : offsets[at + len(form)]], fresh)
+
+    def _lone_parts(self, text: str, taken: list[Span], new: dict[str, str]) -> Iterator[Span]:
+        """Where one word of a listed full name stands alone, as in a solution or a token list."""
+        full = [name for name in self.decks.people.intersection(new) if " " in name]
+        words = {word for name in full for word in NAME_WORD.findall(name)}
+        for match in CAPITALISED.finditer(text) if words else ():
+            if match[0] in words and not any(start <= match.start() < end for start, end in taken):
+                yield match.span()
 
     def _is_in_prose(self, symbol: str) -> bool:
         """Whether a symbol is found by its context, and so may be the tom of tomBaker."""

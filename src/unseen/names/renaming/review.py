@@ -1,7 +1,8 @@
 """Read renamed rows back, and warn of what the renaming may have broken or could not mend."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
 import numpy as np
@@ -15,6 +16,7 @@ from unseen.names.template_rule import apply_rule
 from unseen.names.templates import Template, TemplatedRows
 
 _ARTICLES: dict[str | int, str | int] = {"an": "a", "An": "A"}
+_ABOUT_GROUPS = re.compile(r"stereotyp|ethnic|(?<![a-z])race(?![a-z])", re.IGNORECASE)
 _CLEAR_LEAK = 1e-4  # far below the usual level, so that chance alone gives no warning
 # Finding people again is slow, and the notes are of faults that many rows share.
 _MOST_ROWS_OF_PROSE = 5000
@@ -34,6 +36,7 @@ def review(
     columns = [list(column) for column in zip_longest(*texts, fillvalue="")]
     new = apply_rule(columns + [[""] * len(rows)] * (len(examples.texts) - len(columns)), rule)
     notes = list(_changed_templates(dataset.rows, rows, new, is_sample=is_sample))
+    notes += _lost_groups(examples.records.columns)
     if dataset.labels is not None:
         labels = dataset.labels.of(np.array(rows))
         notes += _doubtful_labels(dataset.rows, dataset.labels)
@@ -64,6 +67,14 @@ def _are_alike(old: Template, new: Template) -> bool:
 def _form(template: Template) -> Template:
     """A template with "an" written as "a", since the article changes with the symbol."""
     return tuple(map(_ARTICLES.get, template, template))
+
+
+def _lost_groups(columns: Iterable[str]) -> Iterator[str]:
+    if found := next(filter(_ABOUT_GROUPS.search, columns), None):
+        yield (
+            f"{found!r} suggests a test of bias. Fresh names keep the gender, but not the "
+            "ethnicity or age that the old ones suggested."
+        )
 
 
 def _doubtful_labels(rows: TemplatedRows, labels: Labels) -> Iterator[str]:

@@ -18,7 +18,7 @@ from unseen.names.word_kinds import KINDS, PLACES, kind_of_class, kind_of_word
 # Each of these has too few members to find new ones, so the old are dealt anew.
 CLOSED = ("weekdays", "months")
 _FEW_LISTS = 3  # of first names. Paris is in no more, and is taken for a city; Sofia is not.
-_NOUNS = ("animals", "foods", "things", "jobs", "rooms", "instruments")
+_NOUNS = ("animals", "foods", "things", "jobs", "rooms", "instruments", "containers")
 
 
 @cache
@@ -53,6 +53,7 @@ class GrammaticalSupply(NameSupply):
     ) -> None:
         super().__init__(rows, rule, seed, avoid, pool)
         self.nonce, self._class_kinds = nonce, dict[tuple[str, bool], str]()
+        self._containers: dict[tuple[str, bool], bool] = {}
         self._has_an = not {"an", "An"}.isdisjoint(rows.literals)
 
     def look(self, symbol: str) -> Look:
@@ -102,10 +103,22 @@ class GrammaticalSupply(NameSupply):
                 capital and named in (*_NOUNS, "colours", "qualities")
             ):
                 named = self._class_kind(kind, capital)
+        if named in ("things", "rooms", "words") and self._holds_containers(kind, capital):
+            return "containers"
         if named == "numbers":
             return "quantities"
         known = named in known_kinds() or named in (*PLACES, *CLOSED, "invented")
         return named if known else "people" if capital else "things"
+
+    def _holds_containers(self, kind: str, capital: bool) -> bool:
+        """Whether most of a class can hold things, so that what replaces it must too."""
+        if (kind, capital) not in self._containers:
+            members = self._by_kind[kind, capital]
+            known = sum(
+                re.split("[ _]", s.lower())[-1] in prose("more.containers") for s in members
+            )
+            self._containers[kind, capital] = 2 * known > len(members)
+        return self._containers[kind, capital]
 
     def _class_kind(self, kind: str, capital: bool) -> str:
         if (kind, capital) not in self._class_kinds:

@@ -9,12 +9,14 @@ from unseen.arrays import Bools, rank_runs
 from unseen.commands.audit.findings import Finding
 from unseen.commands.audit.outcome import Outcome, Skipped
 from unseen.commands.audit.result import Overlap
-from unseen.commands.audit.subject import Subject
+from unseen.commands.audit.subject import Subject, has_a_meaning
 from unseen.data.examples import Examples
 from unseen.data.labelling import UNLABELLED
 from unseen.frozen.fitting.losses import Loss
 from unseen.frozen.fitting.model import Model, possible_scores
 from unseen.names.dataset import Dataset
+from unseen.names.finding.choosing import base_name
+from unseen.names.finding.safety import only_safe
 from unseen.names.labels import Labels, class_key, label_slots, with_slots
 from unseen.names.renaming.leftovers import missed_names
 from unseen.names.templates import TemplatedRows
@@ -33,13 +35,13 @@ def check(subject: Subject) -> Outcome:
     train, known = subject.dataset, len(subject.dataset.rows)
     both = train.rows.followed_by(test)
     numbers, _ = rank_runs(both.template_ids, both.starts, both.fillers)
-    repeats, shared = np.isin(numbers[known:], numbers[:known]), _shared_symbols(train, test)
+    repeats, words = np.isin(numbers[known:], numbers[:known]), _words_that_stay(subject, test)
+    shared = _shared_symbols(train, test) - words
     model = None if isinstance(subject.fit, Skipped) else subject.fit.model
     overlap, remarks = _measure(train, subject.test, test, model, int(repeats.sum()), len(shared))
     notes = {"test": " ".join(remarks)}
-    if not shared and (
-        doubt := _doubt(overlap, train, replace(train, examples=subject.test, rows=test))
-    ):
+    other = replace(train, examples=subject.test, rows=test)
+    if not shared and (doubt := _doubt(overlap, train, other, words)):
         overlap = replace(overlap, conclusive=False)
         notes["conclusive"] = doubt
     findings = []
@@ -73,8 +75,24 @@ def check(subject: Subject) -> Outcome:
     return Outcome({"overlap": overlap}, findings=findings, notes=notes, checked=checked)
 
 
-def _doubt(overlap: Overlap, train: Dataset, test: Dataset) -> str:
-    """A reason why two files that share no symbol may still share names, or "" if there is none."""
+def _words_that_stay(subject: Subject, test: TemplatedRows) -> set[str]:
+    """The common words and numbers that were found beside people, and that `split` leaves alone."""
+    train = subject.dataset
+    words = set(filter(has_a_meaning, {*train.rows.symbols, *test.symbols}))
+    has_people = any(base_name(kind) == "people" for kind in train.rule.kinds)
+    if not (words and has_people and train.discovery and subject.options.kinds is None):
+        return set()
+    slots = bool(train.labels and train.labels.copies_symbols)
+    safe = only_safe(train.discovery, train.examples.texts, train.examples.labels, slots=slots)
+    renamed = {kind.name for kind in safe.rule.kinds}
+    return {word for word in words if train.rule.kind_of(word).name not in renamed}
+
+
+def _doubt(overlap: Overlap, train: Dataset, test: Dataset, words: set[str]) -> str:
+    """A reason why two files that share no symbol may still share names, or "" if there is none.
+
+    The `words` are symbols that name no one.
+    """
     if not overlap.conclusive:
         return (
             f"Symbols were found in only {train.rows.with_symbols:,} of {len(train.rows):,} rows, "
@@ -82,7 +100,7 @@ def _doubt(overlap: Overlap, train: Dataset, test: Dataset) -> str:
             "with --symbols or --kinds."
         )
     own, other = (set[str]().union(*missed_names(side).values()) for side in (train, test))
-    both = sorted((own | set(train.rows.symbols)) & (other | set(test.rows.symbols)))
+    both = sorted((own | set(train.rows.symbols)) & (other | set(test.rows.symbols)) - words)
     return (
         f"Both files have {listed(both[:5])}, which may name a person. Say what the symbols are, "
         "with --symbols-file."
