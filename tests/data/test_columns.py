@@ -48,7 +48,7 @@ def test_named_columns_ignore_case():
         (
             {"question": PROSE, "clues": [text.upper() for text in PROSE]},
             {},
-            "Name each with `text`",
+            "Name each with its own `text`",
         ),
         ({"text": PROSE}, {"label": "gold"}, "no column 'gold'. Pass one of 'text'"),
         ({"text": PROSE}, {"text": "text", "label": "text"}, "both"),

@@ -84,8 +84,7 @@ class Offsets:
         for place, written, offset in self._numbers(row):
             if (target := self._target(place)) and (text := _nearest(place, target.text, texts)):
                 end = offset + target.is_inclusive
-                before = (e for e in by_text.get(text, ()) if e.start + len(e.old) <= end)
-                if shift := sum(len(edit.new) - len(edit.old) for edit in before):
+                if shift := sum(_shift(edit, end) for edit in by_text.get(text, ())):
                     yield Edit(place, 0, written, str(offset + shift))
 
     def _target(self, place: Place) -> _Target | None:
@@ -101,6 +100,14 @@ class Offsets:
                     # A token may come with its offset, as in ["Tom", 0]. A token "7" is none.
                     if _NAME.search(name) or (name.endswith("tokens") and isinstance(value, int)):
                         yield place, written, int(written)
+
+
+def _shift(edit: Edit, offset: int) -> int:
+    """How far an edit moves an offset. One within a full name moves with the words before it."""
+    if edit.start + len(edit.old) <= offset:
+        return len(edit.new) - len(edit.old)
+    words = zip(re.finditer(r"\S+", edit.old), edit.new.split(), strict=False)
+    return sum(len(new) - len(old[0]) for old, new in words if edit.start + old.end() <= offset)
 
 
 def _fits(place: Place, offset: int, texts: Mapping[Place, str]) -> Iterator[tuple[_Target, bool]]:
