@@ -96,6 +96,13 @@ def table_rows(result: TrainResult) -> Iterator[tuple[str, ...]]:
         yield name, points(each.own_names, "%"), points(each.fresh_names, "%"), gap
 
 
+def _stalled_runs(figures: Figures, chance: float) -> int:
+    """How many runs got under a third of the way from guessing to the fit of another run."""
+    accuracies = [run.train_accuracy for run in figures.runs]
+    low = chance + (1 - chance) / 3
+    return sum(each < low for each in accuracies) if max(accuracies) >= _MEMORIZED else 0
+
+
 def figure_lines(result: TrainResult) -> Iterator[tuple[str, str]]:
     """What was done, with a heading for each line."""
     yield "Model", f"{result.model}, {_METHODS[result.family]}"
@@ -114,5 +121,13 @@ def figure_lines(result: TrainResult) -> Iterator[tuple[str, str]]:
         f"{counted(result.seeds, 'seed')} each, of {span} steps. The intervals are 95%, over rows"
         f"{' and seeds' * (result.seeds > 1)}.",
     )
+    for name, each in arms(result).items():
+        if stalled := _stalled_runs(each, result.chance):
+            yield (
+                "Stalled",
+                f"Trained on {name}, {stalled} of {counted(result.seeds, 'seed')} stayed near "
+                "guessing even on the training rows, while another fitted them. That lowers the "
+                "mean and widens its interval. More --steps may get past it.",
+            )
     if line := advice(result):
         yield "Next", line
