@@ -93,3 +93,12 @@ def test_the_spans_from_a_row_s_runs_are_those_from_a_search_for_every_spelling(
         people = names.people_in([text])
         for each in (text, other):
             assert people.spans_given(each, names.runs_in(each)) == people.spans(each)
+
+
+def test_a_rare_name_is_found_where_a_stock_phrase_has_people():
+    names = ["Alex", "Polly", "Sally", "Stella", "Sam", "Max", "Wren", "Tj", "Juany"]
+    texts = [f"Each wumpus is hot. {name} is a wumpus. Is {name} hot?" for name in names]
+    texts += ["Paris is a wumpus.", "Water is a wumpus.", "Wumpuses are hot."]
+    found = find_people(texts)
+    assert set(found.needed) == set(names)
+    assert found.people_in(["Wren is a wumpus."]).words == {"Wren"}

@@ -46,6 +46,7 @@ _ASIDE = re.compile(
 )
 _WORKINGS = re.compile(r"\b(?:equation|fol|proof state|answer info)\b")
 _CREDIT = re.compile(r"\b(?:author|writer|annotator|reviewer|editor|worker|owner|\w+ed by)\b")
+_POSITION = re.compile(r"\b(?:start|end|offset|begin)s?$")
 _IDENTIFIER = re.compile(r"(?:^|[ .])(?:u?u?id|idx|index|url|path|file|hash)s?$|^(?:sent|q|doc)id$")
 
 
@@ -77,3 +78,8 @@ def is_identifier(name: str) -> bool:
 def is_credit(name: str) -> bool:
     """Whether a field of this name usually says who wrote or checked its row."""
     return bool(_CREDIT.search(fold(name)))
+
+
+def is_position(name: str) -> bool:
+    """Whether a field of this name usually says where something is in its row's text."""
+    return bool(_POSITION.search(fold(name)))

@@ -132,7 +132,11 @@ def _plain_roles(
         chosen = [*inference.text_names(records, free, notes), *judged]
         texts, free = [records.columns[n] for n in chosen], [n for n in free if n not in chosen]
     free = [
-        name for name in free if fold(name) not in names.NEVER_A_LABEL and not names.is_aside(name)
+        name
+        for name in free
+        if not (
+            fold(name) in names.NEVER_A_LABEL or names.is_aside(name) or names.is_position(name)
+        )
     ]
     if (
         label is None

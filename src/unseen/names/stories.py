@@ -25,7 +25,7 @@ from unseen.names.tokens import BOUNDARY
 
 _SENTENCE_ENDS = frozenset(".?!。？！")
 _FEWEST_GROUPS, _ENOUGH_GROUPS, _LONGEST_STORY = 5, 16, 12
-_FEW_TOKENS = 12
+_FEW_TOKENS, _SHORTEST_PASSAGE = 12, 30
 # Rows with the same names are joined if so few rows would have them by chance. Joining costs a
 # test little where there are several names, since each of them stands in other groups too.
 _BY_CHANCE_ALONE, _BY_CHANCE_TOGETHER = 0.02, 3.0
@@ -85,6 +85,21 @@ def numbered_parts(rows: TemplatedRows, parts: list[Template]) -> Ints:
     chosen = listed[runs(offsets(counts)[rows.template_ids], widths)]
     fillers = rows.fillers[np.repeat(rows.starts[:-1], widths) + chosen]
     return rank_runs(np.array(numbers)[rows.template_ids], offsets(widths), fillers)[0]
+
+
+def on_known_passages(rows: TemplatedRows, fields: int, known: Ints, asked: Ints) -> Ints:
+    """Those of the `asked` rows that put a new question on the passage of a `known` row.
+
+    A passage is a long story. One that many rows share is an instruction, and does not count.
+    """
+    stories = list(map(story_reader(rows, fields), rows.templates))
+    is_long = np.array(list(map(len, stories)))[rows.template_ids] >= _SHORTEST_PASSAGE
+    if not is_long.any():
+        return asked[:0]
+    numbers = numbered_parts(rows, stories)
+    is_passage = is_long & (group_sizes(numbers) <= max(2 * _LONGEST_STORY, len(rows) // 20))
+    is_new = ~np.isin(rows.copies[asked], rows.copies[known])
+    return asked[is_passage[asked] & is_new & np.isin(numbers[asked], numbers[known])]
 
 
 def dependent_groups(

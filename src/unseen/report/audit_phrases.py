@@ -29,7 +29,7 @@ _JSON_NOTES = {
     "symbols_only",
     "baselines",
 }
-_FIRST_NOTES = ("input", "test")
+_FIRST_NOTES = ("input", "test", "passages")
 # What each check looks for, and the note that says why it was not made.
 _CHECKS = {
     "leak": ("names that give the label away", "leaks"),

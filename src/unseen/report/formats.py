@@ -25,7 +25,10 @@ def plain(text: str, most: int | None = None) -> str:
     text = visible(" ".join(text.split()))
     if most is None or len(text) <= most:
         return text
-    return f"{text[: most // 2]} … {text[3 - most // 2 :]}"
+    start, end = text[: most // 2 + 1], text[2 - most // 2 :]
+    # A word is left out whole, unless it is long.
+    start, end = re.sub(r" \S{0,15}$|.$", "", start), re.sub(r"^\S{0,15} |^.", "", end)
+    return f"{start} … {end}"
 
 
 def margin(value: float | None) -> str:

@@ -23,7 +23,7 @@ def rename_headline(result: RenameResult) -> str:
         f"{'Wrote' if result.files else 'Made'} {counted(result.rows, 'row')}, and renamed "
         f"{result.renamed_rows:,}. Symbols were found in {result.rows_with_symbols:,} of "
         f"{counted(result.source_rows, 'row')}: {counted(result.fresh_symbols, 'fresh symbol')} "
-        f"stand for {result.old_symbols:,}."
+        f"{'stands' if result.fresh_symbols == 1 else 'stand'} for {result.old_symbols:,}."
     )
 
 

@@ -116,3 +116,18 @@ def test_a_copy_in_lower_case_or_with_its_options_turned_is_found_among_rows_tha
     assert [f.sets for f in within if f.kind == "near_duplicates"] == [((1, 121), (2, 122))]
     across = unseen.audit(rows, test=[turned, lowered]).faults
     assert [f.test_rows for f in across if f.kind == "near_duplicates"] == [(1, 2)]
+
+
+@pytest.mark.parametrize("fields", [1, 2])
+def test_new_questions_on_a_passage_of_training_are_pointed_out(fields):
+    stories = [row["context"] for row in errands(24)]
+    passages = [" ".join(stories[n : n + 6]) for n in range(0, 24, 6)]
+    questions = ["Who came first?", "What broke?", "How did it end?", "Was it raining?"]
+    rows = [
+        {"text": f"{passage} {asked}"} if fields == 1 else {"passage": passage, "question": asked}
+        for passage, asked in product(passages, questions)
+    ]
+    notes = unseen.audit(rows[:10], test=rows[10:]).notes
+    assert notes["passages"].startswith("2 of the test file's 6 rows")
+    assert "passages" not in unseen.audit(rows[:8], test=rows[8:]).notes
+    assert "same passage" in unseen.split(rows, kinds="people").notes["group"]

@@ -192,6 +192,12 @@ def test_keys_that_are_all_first_are_one_fault_that_shuffling_mends(count):
     assert (kind, finding.remedy.split()[0]) == ("answer_position", "Shuffle")
 
 
+def test_options_that_are_classes_need_more_rows_and_no_shuffling():
+    options = {"choices": ["True", "False", "Unknown"]}
+    rows = [row | options | {"answer": int(n % 8 == 0)} for n, row in enumerate(prose(40))]
+    assert "add rows" in found(rows)["answer_position"].remedy
+
+
 def test_the_report_counts_the_rows_that_cleaning_left_out(run, tmp_path):
     rows = prose(20)
     (data := tmp_path / "a.json").write_text(json.dumps([*rows, *rows[:2]]))

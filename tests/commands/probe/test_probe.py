@@ -250,3 +250,14 @@ def test_a_model_may_answer_with_the_numbers_that_the_data_has_for_its_options()
     result = unseen.probe(rows, model=lambda ps: ["1" if "arrived" in p else "2" for p in ps])
     assert (result.flip_rate.estimate, result.renamed_accuracy) == (0, 1)
     assert "1=A, 2=B" in result.notes["map"]
+
+
+def test_a_likely_name_that_was_not_renamed_is_said_to_be_untested():
+    rows = [
+        {"question": "Helen packs 3 crates. How many does she pack in 2 days?", "answer": "6"},
+        {"question": "Kevin sings 3 songs a night. And in a week?", "answer": "21"},
+    ]
+    assert "missed" not in unseen.probe(rows, model=lambda ps: ["6"] * len(ps)).notes
+    rows.append({"question": "Irene packs it. It is for Wojciech, by post.", "answer": "3"})
+    notes = unseen.probe(rows, model=lambda ps: ["6"] * len(ps)).notes
+    assert notes["missed"].startswith("'Wojciech' may name people, in 1 row,")

@@ -22,6 +22,18 @@ LAYOUTS = {
         lambda a, b: {"entities": [{"start": a, "end": b - 1}]},
         lambda row: (row["entities"][0]["start"], row["entities"][0]["end"] + 1),
     ),
+    "spaCy's triples": (
+        lambda a, b: {"label": [[0, 5, "TIME"], [a, b, "THING"]]},
+        lambda row: tuple(row["label"][1][:2]),
+    ),
+    "pairs after their type": (
+        lambda a, b: {"marks": [["THING", a, b, 3]]},
+        lambda row: tuple(row["marks"][0][1:3]),
+    ),
+    "bare pairs": (
+        lambda a, b: {"mentions": [[a, b]]},
+        lambda row: tuple(row["mentions"][0]),
+    ),
     "inclusive pairs": (
         lambda a, b: {"found": [{"char_spans": [[a, b - 1]], "token_spans": [[7, 8]]}]},
         lambda row: (row["found"][0]["char_spans"][0][0], row["found"][0]["char_spans"][0][1] + 1),
@@ -53,3 +65,15 @@ def test_the_offsets_of_tokens_move_and_tokens_that_are_numbers_do_not():
     for row in unseen.rename(rows, text="context", label=False).frame:
         assert not re.search("Helen|Kevin", row["context"])
         assert all(row["context"].startswith(*token) for token in row["context_tokens"])
+
+
+def test_entities_are_followed_whether_they_are_the_label_or_count_tokens():
+    rows = []
+    for story in STORIES[2:]:
+        spans = [[*m.span(), "PERSON"] for m in re.finditer(r"(?<= )[A-Z]\w+", story)]
+        rows.append({"text": story, "label": spans, "ner": [[1, 2, "PERSON"], [3, 4, "PERSON"]]})
+    for old, new in zip(rows, unseen.rename(rows).frame, strict=True):
+        assert new["text"] != old["text"]
+        assert new["ner"] == old["ner"]
+        named = re.finditer(r"(?<= )[A-Z]\S+", new["text"])
+        assert [tuple(span[:2]) for span in new["label"]] == [m.span() for m in named]

@@ -183,6 +183,11 @@ def test_a_split_keeps_a_missed_name_on_one_side_or_says_that_it_could_not():
         ("Lily picks a lily. Laura picks a rose. Whose flower matches her name?", Hold.SPELLING),
         ("Georgia moved from Georgia to Texas. Which state did she leave?", Hold.PLACE),
         ("Robert: Are you coming?\nLaura: Yes Bob, in a minute.", Hold.INFLECTED),
+        ("Laura Miller asks that we write to laura.miller@example.com.", Hold.INFLECTED),
+        ("Emily Carter has an account. Log in as emily_carter92.", Hold.INFLECTED),
+        ("Count the characters in the given sentence: Laura is late.", Hold.SPELLING),
+        ("Put this in Pig Latin. Laura is late.", Hold.SPELLING),
+        ("Harry arrives at Hogwarts. He is late.", Hold.REAL_PERSON),
         ("Hannah: I will ask.\nLaura: Thanks Han, bye", Hold.INFLECTED),
     ],
 )
@@ -253,3 +258,15 @@ def test_containers_become_containers():
     ]
     answers = {row["answer"] for row in unseen.rename(rows).frame}
     assert answers <= prose("more.containers") - set(containers)
+
+
+def test_a_name_and_its_nickname_that_do_the_same_are_two_people():
+    result = rename_first("Elizabeth saw Kevin at the park. Betty saw Kevin at the zoo.")
+    assert not result.held
+    assert not re.search("Elizabeth|Betty", result.frame[0]["question"])
+
+
+def test_initials_in_a_ratio_and_a_bill_that_is_paid_stay_true():
+    question = "Alice and Brian share a meal. Bill amount is 30."
+    row = rename_first(question, rationale="A : B = 1 : 2").frame[0]
+    assert re.fullmatch(r"A(?!lice)\w+ and B\w+ share a meal. Bill amount is 30.", row["question"])

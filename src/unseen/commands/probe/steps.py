@@ -43,9 +43,13 @@ from unseen.models.answering import Respondent, open_measure, respondent
 from unseen.models.huggingface.loading import model_files
 from unseen.models.protocols import CHARACTERS, Framing, LengthMeasure, Reply
 from unseen.names.dataset import Dataset
+from unseen.names.renaming.leftovers import missed_names
 from unseen.names.renaming.renamed import Renaming
 from unseen.names.renaming.renamer import Renamer
 from unseen.options import command
+from unseen.words import counted, listed
+
+_SHOWN_WORDS = 8
 
 
 @dataclass(frozen=True)
@@ -247,6 +251,12 @@ def _planned(
         )
     else:
         notes |= dict(zip(["pool"], rows.renaming.pool_notes(), strict=False))
+    if missed := missed_names(dataset, (variant.row for variant in originals)):
+        words = sorted(set[str]().union(*missed.values()))
+        notes["missed"] = (
+            f"{listed(words[:_SHOWN_WORDS])} may name people, in {counted(len(missed), 'row')}, "
+            "but were not renamed there, and so not tested. List any names with --symbols-file."
+        )
     return ProbeResult(
         source=dataset.name,
         model=None,

@@ -25,6 +25,7 @@ from unseen.names.mentions import CAPITALISED
 from unseen.names.renaming.leftovers import missed_names
 from unseen.names.renaming.mapping import mapping_bytes
 from unseen.names.renaming.renamed import Renaming
+from unseen.names.stories import on_known_passages
 from unseen.names.tokens import canonical
 from unseen.options import command
 from unseen.settings import CONCLUSIVE_SHARE
@@ -106,7 +107,10 @@ def split(options: SplitOptions) -> SplitResult:
         )
     notes["classes"] = _one_sided_classes(labels, sides)
     if groups is None:
-        notes["group"] = _shared_stories(dataset.examples, parts["train"], parts["test"])
+        sets = parts["train"], parts["test"]
+        notes["group"] = _shared_stories(dataset.examples, *sets) or _shared_passages(
+            dataset, *sets
+        )
     shared = _on_both_sides(dataset, missed, parts["train"], parts["test"])
     frames = {role: records.rebuilt(*selections[role]) for role in roles}
     return SplitResult(
@@ -157,6 +161,16 @@ def _shared_stories(examples: Examples, train: Ints, test: Ints) -> str:
         f"{count:,} of the {counted(len(test), 'test row')} had the same {str(fields[at])!r} as a "
         "training row, so a model may remember it. To keep such rows on one side, pass "
         f"--group {shlex.quote(str(fields[at]))}."
+    ) * bool(count)
+
+
+def _shared_passages(dataset: Dataset, train: Ints, test: Ints) -> str:
+    """The same warning, for passages that are few or have no field of their own."""
+    count = len(on_known_passages(dataset.rows, len(dataset.examples.roles.text), train, test))
+    return (
+        f"{count:,} of the {counted(len(test), 'test row')} had the same passage as a training "
+        "row, so a model may remember it. To keep such rows on one side, pass --group with a field "
+        "that tells the passages apart."
     ) * bool(count)
 
 

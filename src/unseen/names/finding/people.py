@@ -28,6 +28,8 @@ from unseen.names.word_kinds import is_a_name_without_its_capital
 Tagger: TypeAlias = Callable[[Sequence[str]], Iterable[Iterable[tuple[int, int]]]]
 
 _MOST_MENTIONS, _SAMPLE_ROWS = 40, 2000
+# A frame is a slot for people if it has this share of their mentions, and they this share of its.
+_SLOT_SHARE, _PEOPLE_IN_A_SLOT, _FEWEST_PEOPLE = 0.1, 0.6, 3
 _LOWER_CASE = re.compile(r"(?<![\w.@/])[^\W\dA-Z_]+\b")
 _SPEAKER = re.compile(r"^(\w+):", re.MULTILINE)
 _SINGULAR_THEY = re.compile(r" \w+ (?:their|themselves)\b")
@@ -50,6 +52,7 @@ class _Uses:
     inner: int = 0  # mentions whose capital no start of a sentence explains
     listed: set[str] = field(default_factory=set)  # the words that it stands in a list with
     follows: set[str] = field(default_factory=set)  # the capitalised words just before it
+    frames: Counter[tuple[str, str]] = field(default_factory=Counter)  # the two tokens after it
 
     def at_least(self, least: Evidence) -> int:
         return sum(count for found, count in self.evidence.items() if found >= least)
@@ -69,6 +72,7 @@ class _Uses:
         """Note the neighbours of a mention that ends at `end`."""
         (previous, earlier, earliest), (following, later, _) = context
         self.inner += previous.isalpha()
+        self.frames[following, later] += 1
         if previous in (",", "and", "or"):
             self.listed.add(earlier)
         if following in (",", "and", "or"):
@@ -146,14 +150,19 @@ def find_people(
     language = _Language.of(distinct)
     uses = _uses(distinct, english=language.english)
     found = {word for word in known if word in uses}
+    slotted: set[str] = set()
     if tagger is not None:
         found |= _tagged(distinct, tagger, uses)
     else:
         found = _listed_and_shown(uses, found, language)
-        found |= _in_lower_case(distinct) if language.english else set()
+        if language.english:
+            slotted = _in_slots_for_people(uses, found, language)
+            found |= slotted | _in_lower_case(distinct)
+    # A word that no list has as a first name would otherwise need evidence in every row.
+    settled = {word for word in slotted if not gazetteer.first_name(word)}
     also_names = {
         word
-        for word in found
+        for word in found - settled
         if word in prose("words.months")
         or (word in uses and word not in known and _names_more(word, uses[word], language))
     }
@@ -174,6 +183,40 @@ def _listed_and_shown(uses: dict[str, _Uses], known: set[str], language: _Langua
         found |= {word for word in others if _goes_with(word, uses[word], found, language)}
         found |= {word for word in before if _starts_a_name(word, language)}
     return found
+
+
+def _in_slots_for_people(uses: dict[str, _Uses], people: set[str], language: _Language) -> set[str]:
+    """The words that stand where the file's stock phrases have people.
+
+    If "Ann flips the coin" is said of many people, then the Tj of "Tj flips the coin" is one.
+    """
+    everyone, theirs, distinct = (Counter[tuple[str, str]]() for _ in range(3))
+    for word, own in uses.items():
+        everyone.update(own.frames)
+        if word in people:
+            theirs.update(own.frames)
+            distinct.update(own.frames.keys())
+    least = _SLOT_SHARE * theirs.total()
+    slots = {
+        frame
+        for frame, count in theirs.items()
+        if count >= max(least, _PEOPLE_IN_A_SLOT * everyone[frame])
+        and distinct[frame] >= _FEWEST_PEOPLE
+        and frame[0].isalpha()
+    }
+    return {
+        word
+        for word in uses
+        if not (slots.isdisjoint(uses[word].frames) or uses[word].is_doubted)
+        and word.lower() not in language.lower
+        and word not in prose("words.famous", "words.months")
+        and (gazetteer.first_name(word) or not gazetteer.place_kind(word))
+        and (not gazetteer.is_common_word(word) or _is_listed(word) or uses[word].inner)
+    }
+
+
+def _is_listed(word: str) -> bool:
+    return bool(gazetteer.first_name(word)) or word in gazetteer.surnames()
 
 
 def _names_more(word: str, uses: _Uses, language: _Language) -> bool:

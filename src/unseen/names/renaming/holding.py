@@ -55,6 +55,9 @@ _SPELLING = re.compile(
     | names?\b[^.?!]{0,80}\b(?:letters?|characters|backwards|(?:long|short)e(?:r|st))\b
     | names?\b.{0,200}\bhow\ many\ (?:letters|characters)\b
     | (?:letters|characters)\ (?:are\ (?:there\ )?)?(?:in|of)\ (?:the\ word|['"]|(?-i:[A-Z]))
+    | (?:letters|characters)\ (?:are\ (?:there\ )?)?in\ (?:the|this|a)\ (?:given\ |following\ )?
+      (?:sentence|string|text|phrase|input)
+    | (?:pig\ latin|morse\ code|caesar\ cipher|rot.?13|base.?64|ascii\ (?:code|value))
     | (?:(?:long|short)e(?:r|st)|famous|(?!each|which|an\ )\w+(?:sh|ch|an|ese|ic))\ names?\b
     | names?\b[^.?!]{0,40}\b(?:famous|celebrit|well.known|mean(?:s|ing)?\b|origin)
     | (?:meaning|origin)\ of\ (?:the\ )?name | (?:acrostic|alliterat|nickname|pun\b|limerick)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache
 from itertools import pairwise
@@ -16,16 +16,22 @@ from unseen.names.mentions.declension import case_forms
 from unseen.names.tokens import canonical
 
 _ALIKE = 0.8
+# An e-mail address, or a user name such as ann_lee92.
+_HANDLE = re.compile(r"[\w.+-]*@\w+|\b[a-z]+[._]?[a-z]+\d{2,}\b")
 _CYRILLIC = re.compile("[\u0400-\u04ff]")
 
 
 def other_forms(names: Sequence[str], text: str, *, english: bool) -> Iterator[str]:
-    """Words that seem to be these names misspelt, shortened, or with a case ending."""
+    """Words that seem to be these names misspelt, shortened, declined, or within an address."""
     words = {word for name in names for word in name.split()}
     forms = set(CAPITALISED.findall(text))
     if english:
         pairs = ((word, form) for word in words for form in _nicknames().get(word, ()))
-        yield from (form for word, form in pairs if form in forms and not _meet(word, form, text))
+        yield from (form for word, form in pairs if form in forms and not _differ(word, form, text))
+    if "@" in text or "_" in text:
+        lower = {word.lower() for word in words if len(word) > 2}
+        handles = _HANDLE.findall(text)
+        yield from (each for each in handles if any(word in each.lower() for word in lower))
     declined = {form for name in names for form in case_forms(name)}
     words = {word for word in words if len(word) > 3}
     for form in sorted(forms - declined) if words else ():
@@ -57,12 +63,15 @@ def _nicknames() -> dict[str, list[str]]:
 def _is_short_for(form: str, name: str, text: str) -> bool:
     """Whether `form` seems to be short for `name`, as Jan is for Janet."""
     is_start = name.startswith(form) and not gazetteer.is_common_word(form)
-    return is_start and not _meet(form, name, text)
+    return is_start and not _differ(form, name, text)
 
 
-def _meet(one: str, other: str, text: str) -> bool:
-    """Whether two names occur in one sentence, which shows that they are different people."""
-    return bool(re.search(rf"\b({one}|{other})\b[^.?!\n]*\b(?!\1\b)(?:{one}|{other})\b", text))
+def _differ(one: str, other: str, text: str) -> bool:
+    """Whether two names are different people's: they share a sentence, or both do one thing."""
+    if re.search(rf"\b({one}|{other})\b[^.?!\n]*\b(?!\1\b)(?:{one}|{other})\b", text):
+        return True
+    first, second = (set(re.findall(rf"\b{name} ([a-z]+ \w+)", text)) for name in (one, other))
+    return bool(first & second)
 
 
 def _is_misspelt(form: str, name: str) -> bool:
@@ -97,25 +106,26 @@ def _may_be_a_part(word: str) -> bool:
     return could_be_a_name(word, english=True) and not (is_an_addition or is_a_month)
 
 
-def missed_names(dataset: Dataset) -> dict[int, set[str]]:
+def missed_names(dataset: Dataset, rows: Iterable[int] | None = None) -> dict[int, set[str]]:
     """For each row with words that may be people but are not symbols there, those words.
 
     This double-checks the search for people, with a lower threshold. It returns nothing if the user
-    chose the symbols.
+    chose the symbols. It reads only the `rows`, if they are given.
     """
     kinds = dataset.rule.kinds
     if not (dataset.discovery and any(kind.name.startswith("people") for kind in kinds)):
         return {}
     german = capitalises_nouns(dataset.examples.texts[0])
     by_template: dict[int, set[str]] = {}
-    for row, template in enumerate(dataset.rows.template_ids.tolist()):
+    templates = dataset.rows.template_ids.tolist()
+    chosen = {row: templates[row] for row in (range(len(templates)) if rows is None else rows)}
+    for row, template in chosen.items():
         if template not in by_template:
             texts = [canonical(column[row]) for column in dataset.examples.texts]
             rule = dataset.rule.within(texts)
             rest = "\n".join("_".join(rule.split(text)[::2]) for text in texts)
             by_template[template] = set(_likely_people(rest, only_popular=german))
-    own = map(by_template.get, dataset.rows.template_ids.tolist())
-    return {row: words for row, words in enumerate(own) if words}
+    return {row: words for row, template in chosen.items() if (words := by_template[template])}
 
 
 def _likely_people(text: str, *, only_popular: bool) -> Iterator[str]:

@@ -15,6 +15,8 @@ from unseen.names.renaming.edits import Edit, by_leaf
 _NAME = re.compile(
     r"start|(?<![a-z])end|End|offset|begin|span|(?<![a-z])(?:pos|char|loc)", re.IGNORECASE
 )
+_NAME_OF_SPANS = re.compile("entit|mention", re.IGNORECASE)
+_LONGEST_SPAN = 4  # items, as in ["Tom", 0, 3, "PERSON"]
 _CHECKED_ROWS = 300
 # The share of a field's values that must fit a text. Less will do if its name has "char" in it.
 _ALIGNED, _ALIGNED_CHARACTERS = 0.95, 0.75
@@ -47,9 +49,9 @@ def _fields(place: Place) -> list[_Field]:
 class Offsets:
     """Finds the fields that hold character offsets into a text of their row, and updates them.
 
-    A field counts if its name suggests an offset, and its values fall between the words of a text
-    or on their last letters. A token index mostly does neither, so it is left alone, and stays
-    right. `texts_of` gives a row's texts by their places.
+    A field counts if its name or its shape suggests an offset, and its values fall between the
+    words of a text or on their last letters. A token index mostly does neither, so it is left
+    alone, and stays right. `texts_of` gives a row's texts by their places.
     """
 
     def __init__(self, examples: Examples, texts_of: Callable[[int], Mapping[Place, str]]) -> None:
@@ -94,12 +96,28 @@ class Offsets:
         """The place, spelling and value of each number of a row that may be an offset."""
         for path in self._paths:
             for place, value in self._examples.leaves(row, path):
-                written = spelled(value)
-                if written.isascii() and written.isdigit() and len(written) < 10:
+                if _is_whole(written := spelled(value)):
                     name = " ".join(_key_path(place)[-2:])
                     # A token may come with its offset, as in ["Tom", 0]. A token "7" is none.
-                    if _NAME.search(name) or (name.endswith("tokens") and isinstance(value, int)):
+                    is_of_a_token = name.endswith("tokens") and isinstance(value, int)
+                    if _NAME.search(name) or is_of_a_token or self._is_in_a_span(row, place, name):
                         yield place, written, int(written)
+
+    def _is_in_a_span(self, row: int, place: Place, name: str) -> bool:
+        """Whether a number is the start or the end in a list such as [0, 3, "PERSON"]."""
+        if not isinstance(at := place[-1], int):
+            return False
+        items = self._examples.records.value(self._examples.rows[row], place[:-1])
+        if not isinstance(items, list | tuple) or len(items) > _LONGEST_SPAN:
+            return False
+        numbers = {n: int(each) for n, each in enumerate(map(spelled, items)) if _is_whole(each)}
+        is_labelled = len(numbers) < len(items) or bool(_NAME_OF_SPANS.search(name))
+        first = min(numbers)
+        return is_labelled and at <= first + 1 and numbers[first] < numbers.get(first + 1, 0)
+
+
+def _is_whole(written: str) -> bool:
+    return written.isascii() and written.isdigit() and len(written) < 10
 
 
 def _shift(edit: Edit, offset: int) -> int:

@@ -21,7 +21,9 @@ NAME_WORD = re.compile(rf"(?<![^\W\d_])(?!(?:{_PARTICLES}) )[^\W\d_](?:'?[^\W\d_
 _TOKEN = re.compile(r"\b(?:[dl]|qu)'|[^\W\d_]+(?:['-](?![st]\b)[^\W\d_]+)*")
 # A capital that stands for a name: not the words A and I, and not the letter of an option.
 # The capital comes before the look behind it, so that the search can skip to the next one.
-_INITIAL = re.compile(r"[A-Z](?![\w)'-])(?<![\w(.'-].)(?:(?<![AI])|(?=\. [A-Z]| ?[=+*/]))")
+_INITIAL = re.compile(
+    r"[A-Z](?![\w)'-])(?<![\w(.'-].)(?:(?<![AI])|(?=\. [A-Z]| ?[=+*/]| ?: ?[B-HJ-Z]\b))"
+)
 _FORMAL = frozenset(
     {"mr", "mrs", "ms", "miss", "dr", "prof", "professor", "herr", "frau", "mme", "sr", "sra"}
 )

@@ -27,7 +27,8 @@ _HISTORY = re.compile(
 # What no made-up story says of its own people.
 _KNOWN_FICTION = re.compile(
     r"\b(?:fictional character|(?:series|season) finale|(?:television|tv) (?:series|sitcom)"
-    r"|portrayed by|mytholog\w+|(?:old|new) testament)\b",
+    r"|portrayed by|mytholog\w+|(?:old|new) testament|shakespeare\w*|romeo and juliet"
+    r"|hogwarts|narnia|middle.earth|westeros|gotham city|jedi)\b",
 )
 _REGNAL = re.compile(r" (?=[IVXt])(?:I{2,3}|[IVX]*[VX][IVX]+|the Great)\b")
 _FAMOUS_TITLES = [title.title() for title in prose("titles.famous")]

@@ -90,13 +90,15 @@ class Renaming:
             return
         rows = counted(len(dataset.rows), "row")
         cause = (
-            f"Too few rows can be renamed: {dataset.name} has {rows}, and people or other symbols "
-            f"that are safe to rename were found in {dataset.rows.with_symbols:,}."
+            f"Too few rows can be renamed: of the {rows} of {dataset.name}, "
+            f"{dataset.rows.with_symbols:,} had people or other symbols that are safe to rename."
         )
         fix = "To rename other words, name them with `kinds`, `symbols` or `symbols_file`."
         if reasons := Counter(self.held.values()):
             [(hold, _)] = reasons.most_common(1)
-            cause += f" {len(self.held):,} would be held, most for this reason: {hold.value}"
+            cause += (
+                f" Of those, {len(self.held):,} would be held, most for one reason. {hold.value}"
+            )
             fix += " To rename held rows all the same, pass `hold=False`."
         raise InputError(f"{cause} {fix}")
 

@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 import numpy as np
 
+from unseen.arrays import Ints
 from unseen.names.dataset import Dataset
 from unseen.names.labels import Labels, mixed_templates
 from unseen.names.leaks import find_leaks
@@ -35,7 +36,9 @@ def review(
     )
     columns = [list(column) for column in zip_longest(*texts, fillvalue="")]
     new = apply_rule(columns + [[""] * len(rows)] * (len(examples.texts) - len(columns)), rule)
-    notes = list(_changed_templates(dataset.rows, rows, new, is_sample=is_sample))
+    edited = np.flatnonzero([bool(own.edits) for own in edits])
+    pairs = dataset.rows.template_ids[np.array(rows)[edited]], new.template_ids[edited]
+    notes = list(_changed_templates(dataset.rows, new, *pairs, is_sample=is_sample))
     notes += _lost_groups(examples.records.columns)
     if dataset.labels is not None:
         labels = dataset.labels.of(np.array(rows))
@@ -45,11 +48,9 @@ def review(
 
 
 def _changed_templates(
-    old: TemplatedRows, rows: Sequence[int], new: TemplatedRows, *, is_sample: bool
+    old: TemplatedRows, new: TemplatedRows, before: Ints, after: Ints, *, is_sample: bool
 ) -> Iterator[str]:
-    pairs = Counter(
-        zip(old.template_ids[list(rows)].tolist(), new.template_ids.tolist(), strict=True)
-    )
+    pairs = Counter(zip(before.tolist(), after.tolist(), strict=True))
     if changed := sum(
         n for (a, b), n in pairs.items() if not _are_alike(old.templates[a], new.templates[b])
     ):

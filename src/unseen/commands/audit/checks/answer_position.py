@@ -11,6 +11,8 @@ from unseen.data.choices import letter
 
 # A position must beat chance by this much to be worth an author's time.
 _LEAST_EXCESS = 0.05
+_SHUFFLE = "Shuffle each row's options, and move its key with them."
+_BALANCE = "Every row has the same options, so add rows in which the others are right."
 
 
 def check(subject: Subject) -> Outcome:
@@ -35,10 +37,11 @@ def check(subject: Subject) -> Outcome:
     is_significant = p_values[favoured] * len(hits) <= LEVELS["answer_position"]
     if share < 1 and (not is_significant or share - chance < _LEAST_EXCESS):
         return Outcome(checked=["answer_position"])
+    are_classes = len({tuple(options.texts[row]) for row in rows.tolist()}) == 1
     finding = Finding(
         "answer_position",
         f"{share:.0%} of the keys are {letter(favoured)}, where chance is {chance:.0%}.",
-        "Shuffle each row's options, and move its key with them."
+        (_BALANCE if are_classes else _SHUFFLE)
         + " Then audit again: with one key, shortcuts could not be sought." * (share == 1),
         rows=subject.data_rows(rows[keys == favoured]),
         command=subject.advice.flag(),

@@ -19,6 +19,7 @@ from unseen.names.finding.choosing import base_name
 from unseen.names.finding.safety import only_safe
 from unseen.names.labels import Labels, class_key, label_slots, with_slots
 from unseen.names.renaming.leftovers import missed_names
+from unseen.names.stories import on_known_passages
 from unseen.names.templates import TemplatedRows
 from unseen.settings import CONCLUSIVE_SHARE
 from unseen.stats.intervals import Proportion, proportion
@@ -40,6 +41,12 @@ def check(subject: Subject) -> Outcome:
     model = None if isinstance(subject.fit, Skipped) else subject.fit.model
     overlap, remarks = _measure(train, subject.test, test, model, int(repeats.sum()), len(shared))
     notes = {"test": " ".join(remarks)}
+    sides = np.split(np.arange(len(both)), [known])
+    if count := len(on_known_passages(both, len(train.examples.roles.text), *sides)):
+        notes["passages"] = (
+            f"{count:,} of the test file's {counted(len(test), 'row')} had a passage that the "
+            "training file asks about too, so a model may remember it."
+        )
     other = replace(train, examples=subject.test, rows=test)
     if not shared and (doubt := _doubt(overlap, train, other, words)):
         overlap = replace(overlap, conclusive=False)
