@@ -13,7 +13,7 @@ import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import linalg, special
+from scipy import special
 
 from unseen.arrays import Bools, Floats, Ints, dense_tally, pieces, rank, sorted_tally
 from unseen.frozen.fitting.gram import ExplicitGram, LinearGram
@@ -151,7 +151,7 @@ class _ContrastSearch:
         self._weights = levels.weights[:, None]
         self._shares = levels.weights.sum(axis=1)
         self._compliance = levels.ridge / (self._loss.most_curvature * self._shares)
-        self._smoother = linalg.inv(levels.means + np.diag(self._compliance))
+        self._smoother = np.linalg.inv(levels.means + np.diag(self._compliance))
 
     def run(
         self, targets: Ints, contrasts: Floats, steps: int, *, least_only: bool = False

@@ -143,7 +143,7 @@ def _leading_factor(blocks: Floats, most: int) -> Floats:
     """A low-rank factor U, with at most `most` columns, for which U Uᵀ is close to `blocks`."""
     size = len(blocks)
     if size <= 2 * most:
-        values, vectors = linalg.eigh(blocks)
+        values, vectors = np.linalg.eigh(blocks)
         return vectors[:, -most:] * np.sqrt(np.maximum(values[-most:], 0))
     span = np.linalg.qr(blocks @ blocks[:, np.linspace(0, size - 1, most).astype(int)])[0]
     return span @ _leading_factor(span.T @ blocks @ span, most)
@@ -155,12 +155,13 @@ def _preconditioner(gram: Gram, factor: Floats, curvature: Curvature) -> Callabl
     hessians = curvature.sums(gram.members, damping)
     columns, size = hessians.shape[1], hessians.shape[1] * factor.shape[1]
     inner = np.tensordot(factor, factor[:, None, :, None] * hessians[:, :, None, :], (0, 0))
-    cholesky = linalg.cho_factor(np.eye(size) + inner.reshape(size, size), check_finite=False)
+    # SciPy's wheel has a BLAS of its own, whose threads would fight with NumPy's for the cores.
+    upper = np.linalg.cholesky(np.eye(size) + inner.reshape(size, size)).T
 
     def apply(vectors: Floats) -> Floats:
         damped = damping[:, None] * vectors
         reduced = factor.T @ (gram.members @ curvature.root(damped))
-        solved = linalg.lapack.dpotrs(cholesky[0], reduced.ravel(), lower=cholesky[1])[0]
+        solved = linalg.lapack.dpotrs(upper, reduced.ravel())[0]
         correction = (factor @ solved.reshape(-1, columns)).take(gram.groups, axis=0)
         return damped - damping[:, None] * curvature.root_transposed(correction)
 
