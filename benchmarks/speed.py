@@ -2,7 +2,7 @@
 
 python benchmarks/speed.py [NAME ...] [--samples FOLDER] [--release CHECKOUT] [--write]
 
-It needs the [bench] and [models] extras, and 16 GB for the largest audit. FOLDER holds public data
+It needs the [bench] and [models] extras, and 12 GB for the largest audit. FOLDER holds public data
 sets, gsm8k_test.jsonl among them. CHECKOUT is of release 84d087c. What cannot be run is left out,
 with a remark.
 """
