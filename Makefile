@@ -33,8 +33,9 @@ bench: $(VENV)/.installed
 	$(BIN)/python benchmarks/chain_bound.py tightness
 	$(BIN)/python benchmarks/text_coverage.py
 
+# The pip that comes with Python 3.11 takes nearly twice as long to install as a current one.
 $(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
+	$(PYTHON) -m venv --upgrade-deps $(VENV)
 
 $(VENV)/.installed: pyproject.toml $(LOCK) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint $(LOCK) --editable .
