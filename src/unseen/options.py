@@ -8,7 +8,7 @@ command line.
 import inspect
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from functools import wraps
 from typing import Annotated, Any, ParamSpec, TypeVar
@@ -90,6 +90,22 @@ class Seeded(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         settings.check_count("`seed`", self.seed, least=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Writing(Options):
+    """Writing files."""
+
+    force: Annotated[
+        bool,
+        Option("Write the output even if a file that you did not name, or a part of one, is lost."),
+    ] = False
+
+
+def names_in(given: str | Iterable[str] | None) -> set[str]:
+    """The names in an option that takes several, as a list or with commas between."""
+    lists = [given] if isinstance(given, str) else given or ()
+    return {name.strip().lower() for names in lists for name in names.split(",")}
 
 
 def command(

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache
 from itertools import islice
 from numbers import Real
 from typing import Any, cast
+
+from unseen.doubts import Doubt
 
 SCHEMA = 1
 # The metadata of a field that is for Python callers and stays out of the JSON.
@@ -14,8 +16,11 @@ PYTHON_ONLY = {"json": False}
 _SHOWN_FIELDS, _SHOWN_CHARACTERS = 6, 60
 
 
+@dataclass(frozen=True, repr=False)
 class Result:
     """A frozen dataclass whose fields are the JSON object of its command."""
+
+    doubts: tuple[Doubt, ...] = field(default=(), kw_only=True)
 
     def __init_subclass__(cls) -> None:
         # `dataclass` would otherwise write one that prints every template and symbol.
@@ -68,4 +73,4 @@ def _json_fields(kind: type) -> list[str] | None:
     """The fields of a dataclass that go into the JSON, or None for any other type."""
     if not is_dataclass(kind):
         return None
-    return [field.name for field in fields(kind) if field.metadata.get("json", True)]
+    return [each.name for each in fields(kind) if each.metadata.get("json", True)]

@@ -127,7 +127,7 @@ edits = st.lists(st.tuples(numbers, words, words), max_size=2)
 
 @given(st.integers(0, 3), st.tuples(numbers, tables(KEYS, edits)) | values(KEYS))
 def test_any_mapping(check, tmp_path, data, row, entry):
-    files = unseen.rename(data, tmp_path / "new.csv", symbols=SYMBOLS).files
+    files = unseen.rename(data, tmp_path / "new.csv", symbols=SYMBOLS, force=True).files
     path = tmp_path / "new.mapping.json"
     document = json.loads(path.read_text())
     document["rows"][row] = entry

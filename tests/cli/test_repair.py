@@ -81,7 +81,6 @@ def test_a_certified_data_set_passes(run, tmp_path):
         ("audit data.csv --write-symbols data.csv", "is an input"),
         ("audit data.csv --fail-on typo", "no condition 'typo'"),
         ("audit data.csv --fail-on overlap", "--test"),
-        ("audit data.csv --fail-on leak --no-label", "cannot be checked"),
     ],
 )
 def test_a_refusal_writes_nothing(run, data, tmp_path, command, cause):

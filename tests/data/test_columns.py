@@ -33,7 +33,7 @@ def test_inference(columns, text, label):
 
 def test_a_guessed_label_is_noted_and_can_be_declined():
     columns = {"text": PROSE, "fold": CLASSES}
-    assert "--no-label" in choose(columns).notes[0]
+    assert "--no-label" in choose(columns).doubts[0].message
     assert choose(columns, label=False).label is None
 
 

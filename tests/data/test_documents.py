@@ -11,6 +11,8 @@ from unseen.data.documents import stream as module
 from unseen.data.options import DocumentReading
 from unseen.errors import InputError, LimitError
 
+from support.samples import doubts
+
 
 def opened(data, cluster_by=None, output=None, **options):
     return Documents(data, DocumentReading(**options), cluster_by, output)
@@ -49,7 +51,7 @@ def test_a_folder_gives_its_text_files_in_order(tmp_path):
     found = list(documents)
     assert [one.text for one in found] == ["A, a\nc, d", "Bé\nb", "C"]
     assert len({one.cluster for one in found}) == 2
-    assert "left out 2 other files" in documents.notes[f"folder {tmp_path}"]
+    assert "left out 2 other files" in doubts(documents)["unread_files"]
     assert texts([tmp_path / "a.md", tmp_path / "b.txt"], per_line=True) == [
         "A, a",
         "c, d",

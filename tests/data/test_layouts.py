@@ -244,7 +244,7 @@ def test_rows_marked_minus_one_are_pointed_out_and_can_be_left_out(run_json, tmp
     flags = ["--symbols", r"s\d+", "--kernel", "equality"]
     result = run_json("audit", data, *flags)
     assert result["verdict"]["status"] == "not_assessed"
-    assert [(f["kind"], f["rows"]) for f in result["findings"]] == [("unlabelled_rows", [4, 21])]
+    assert [(f["kind"], f["rows"]) for f in result["leads"]] == [("unlabelled_rows", [4, 21])]
     result = run_json("audit", data, *flags, "--missing-label", "-1")
     assert (result["rows"], result["classes"], result["verdict"]["status"]) == (
         38,
@@ -353,20 +353,20 @@ def test_a_label_that_is_one_of_the_options_is_refused():
 
 def test_a_part_of_the_text_is_not_said_to_be_left_out():
     rows = [{"ctx_a": q, "ctx": f"{q} He", "topic": "A game", "label": 1} for q in ASKED]
-    assert examples_of(rows).notes[0].startswith("Left out 'topic';")
+    assert examples_of(rows).doubts[0].message.startswith("Left out 'topic'.")
 
 
 def test_an_equation_is_left_out_unless_it_is_all_that_tells_rows_apart():
     rows = [{"Question": f"What is {n} and 2?", "Equation": f"{n} + 2"} for n in range(12)]
     examples = examples_of(rows)
     assert list(map(str, examples.roles.text)) == ["Question"]
-    assert "'Equation'" in examples.notes[0]
+    assert "'Equation'" in examples.doubts[0].message
     with pytest.raises(InputError, match="'Question', 'Equation'"):
         examples_of([row | {"Question": "Work this out."} for row in rows])
 
 
 def test_questions_within_a_list_of_objects_are_pointed_out():
     rows = [{"passage": f"It has {n} legs.", "qas": [{"query": "How many?"}]} for n in range(3)]
-    assert "'qas[*].query'" in examples_of(rows).notes[0]
+    assert "'qas[*].query'" in examples_of(rows).doubts[0].message
     with pytest.raises(InputError, match=re.escape("'parts[*].passage', 'parts[*].qas[*].query'")):
         examples_of([{"parts": rows}])

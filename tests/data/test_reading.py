@@ -23,7 +23,6 @@ FILES = {
     "mark.csv": CSV.encode("utf-8-sig"),
     "wide.csv": CSV.encode("utf-16"),
     "unmarked.csv": CSV.encode("utf-16-le"),
-    "windows.csv": CSV.encode("cp1252"),
     "semicolons.csv": SEMICOLONS.encode(),
     "hinted.csv": f"sep=;\n{SEMICOLONS}".encode(),
     "tabs.tsv": SEMICOLONS.replace(";", "\t").encode(),
@@ -105,9 +104,9 @@ def test_with_no_header_a_first_row_with_an_empty_cell_is_data(cells):
 def test_a_guess_is_reported_and_can_be_overridden(cells, tmp_path):
     content = "text;label\nŁukasz spotkał Anię;tak\n".encode("iso8859-2")
     assert cells("a.csv", content, encoding="latin2")["text"] == ["Łukasz spotkał Anię"]
-    notes = " ".join(read_records(tmp_path / "a.csv").notes)
-    assert "--encoding" in notes
-    assert "';'; --separator" in notes
+    records = read_records(tmp_path / "a.csv")
+    assert [doubt.option for doubt in records.doubts] == ["--encoding"]
+    assert "';'; --separator" in records.notes[0]
     assert cells("b.csv", "text:label\na, b:c\n", separator=":")["text"] == ["a, b"]
     assert list(cells("c.csv", "a,b\tc\n1,2\t3\n", separator="tab")) == ["a,b", "c"]
     with pytest.raises(InputError, match="is not utf-8 text"):

@@ -111,7 +111,8 @@ def test_a_folder_of_shards(tmp_path):
     (folder / "stats.json").write_text('{"rows": 20}')
     assert audit(folder).templates == audit(ROWS).templates
     unseen.rename(folder, tmp_path / "new", symbols=SYMBOLS)
-    assert sorted(path.name for path in (tmp_path / "new").iterdir()) == ["a-0.csv", "a-2.csv"]
+    written = sorted(path.name for path in (tmp_path / "new").iterdir())
+    assert written == ["a-0.csv", "a-2.csv", "stats.json"]
     (tmp_path / "new" / "a-9.csv").write_text("text,label\n")
     for out, cause in (
         ("new", "part of the output"),

@@ -38,10 +38,59 @@ def halves(path, **options):
     return [row for sheet in sides for row in sheet.iter_rows(min_row=2)]
 
 
-def test_a_formulas_value_survives_a_renaming_and_then_a_split(tmp_path):
+def test_a_formula_and_its_value_survive_a_renaming_and_then_a_split(tmp_path):
     data = saved(book_of(), tmp_path / "a.xlsx", b"<v>7<", b"<f>3+4</f><v>7<")
-    assert "Formulas" in unseen.rename(data, tmp_path / "b.xlsx", symbols=SYMBOLS).notes["format"]
-    assert sorted(row[2].value for row in halves(tmp_path / "b.xlsx")) == list(range(10))
+    unseen.rename(data, tmp_path / "b.xlsx", symbols=SYMBOLS)
+    assert "=3+4" in [row[2].value for row in halves(tmp_path / "b.xlsx")]
+    values = (cells_of(tmp_path / "halves" / f"{side}.xlsx")["n"] for side in ("train", "test"))
+    assert sorted(int(value) for own in values for value in own) == list(range(10))
+
+
+def with_summary(path, formula):
+    book = book_of()
+    book.active.append(["s0 met s20", "x", 0])
+    book.create_sheet("summary").append(["n", formula])
+    return saved(book, path, b"</f><v />", b"</f><v>11</v>")
+
+
+def test_other_sheets_keep_their_formulas_and_saved_values(tmp_path):
+    data = with_summary(tmp_path / "a.xlsx", "=COUNTA(Sheet!A:A)-1")
+    unseen.rename(data, tmp_path / "b.xlsx", symbols=SYMBOLS)
+    found = [
+        openpyxl.load_workbook(tmp_path / "b.xlsx", data_only=values)["summary"]["B1"].value
+        for values in (False, True)
+    ]
+    assert found == ["=COUNTA(Sheet!A:A)-1", 11]
+
+
+@pytest.mark.parametrize("formula", ["=Sheet!C12", "=SUM(Sheet!C2:C12)", "=SUM(points)"])
+def test_rows_are_not_moved_from_under_a_formula(tmp_path, formula):
+    data = with_summary(tmp_path / "a.xlsx", formula)
+    with pytest.raises(unseen.InputError, match="summary!B1"):
+        unseen.audit(data, cleaned=tmp_path / "b.xlsx")
+    assert not (tmp_path / "b.xlsx").exists()
+    assert unseen.audit(data, cleaned=tmp_path / "b.xlsx", force=True).dropped == {"duplicates": 1}
+
+
+def test_sheets_that_are_splits_are_compared_cleaned_and_parted(tmp_path):
+    book = book_of(20)
+    book.active.title = "train"
+    test = book.create_sheet("Test")
+    for row in (["text", "label", "n"], ["s3 met s23", "y", 3], ["s90 met s91", "x", 90]):
+        test.append(row)
+    book.create_sheet("about").append(["Made for a test"])
+    data = saved(book, tmp_path / "a.xlsx")
+    result = unseen.audit(data, cleaned=tmp_path / "b.xlsx", margins="never")
+    assert [(f.rows, f.test_rows) for f in result.faults if f.shares_rows] == [((4,), (1,))]
+    cleaned = openpyxl.load_workbook(tmp_path / "b.xlsx")
+    assert [len(cells_of(tmp_path / "b.xlsx", split=s)["n"]) for s in ("train", "test")] == [19, 2]
+    assert cleaned.sheetnames == ["train", "Test", "about"]
+    files = unseen.split(data, tmp_path / "halves", symbols=SYMBOLS).files
+    assert openpyxl.load_workbook(files["test"]).sheetnames == ["train", "about"]
+    mapping = unseen.rename(data, tmp_path / "c.xlsx", symbols=SYMBOLS).files["mapping"]
+    assert "s90 met s91" not in cells_of(tmp_path / "c.xlsx", split="test")["text"]
+    unseen.rename(tmp_path / "c.xlsx", tmp_path / "d.xlsx", undo=mapping)
+    assert cells_of(tmp_path / "d.xlsx") == cells_of(data)
 
 
 def test_a_formula_with_no_saved_value_follows_its_row(tmp_path):

@@ -93,3 +93,8 @@ def same_different_tokens(count, alphabet, seed=0):
     first, same = rng.integers(alphabet, size=count), rng.random(count) < 0.5
     second = (first + rng.integers(1, alphabet, count)) % alphabet
     return np.column_stack([first, second, np.where(same, first, second)]), same
+
+
+def doubts(result):
+    """The messages of a result's doubts, by their kind."""
+    return {doubt.kind: doubt.message for doubt in result.doubts}

@@ -14,7 +14,9 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from unseen.data.files import paths_among
+from unseen.doubts import Decision
 from unseen.report.formats import plain
+from unseen.report.terminal import with_doubts
 from unseen.results import Result
 
 Json = Annotated[bool, Parameter(name="--json", help="Print one JSON object and nothing else.")]
@@ -69,6 +71,17 @@ def warn(message: str) -> None:
     print(f"warning: {plain(message)}", file=sys.stderr)
 
 
+def exit_status(decision: Decision) -> int:
+    """Say on stderr why a gate did not pass, and return its exit status."""
+    if decision.failed:
+        print(f"failed on: {', '.join(decision.failed)}", file=sys.stderr)
+    elif decision.withheld:
+        why = " ".join(doubt.message for doubt in decision.doubts)
+        conditions = ",".join(decision.withheld)
+        print(f"error: --fail-on {conditions} cannot be checked. {plain(why)}", file=sys.stderr)
+    return decision.status
+
+
 def show(result: Shown, render: Callable[[Shown], RenderableType], *, as_json: bool) -> None:
     """Print a result as one strict JSON object, or as its report."""
     if as_json:
@@ -76,5 +89,5 @@ def show(result: Shown, render: Callable[[Shown], RenderableType], *, as_json: b
         return
     console = Console(highlight=False)
     with console.capture() as captured:
-        console.print(render(result), crop=False)
+        console.print(with_doubts(render(result), result), crop=False)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))

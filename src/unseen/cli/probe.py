@@ -10,11 +10,12 @@ from cyclopts import Parameter
 
 import unseen
 from unseen import settings
-from unseen.cli.output import Json, Report, progress, show
+from unseen.cli.output import Json, Report, exit_status, progress, show
 from unseen.cli.user_code import stdout_to_stderr
 from unseen.commands.probe.options import ProbeOptions
 from unseen.data.files import paths_among
 from unseen.data.writing import check_outputs
+from unseen.doubts import decide
 from unseen.errors import InputError
 from unseen.report.formats import visible
 
@@ -49,15 +50,9 @@ def probe(
     show(result, render_probe, as_json=as_json)
     if fail_on is None:
         return 0
-    if result.depends_on_names is None:
-        raise InputError(
-            "--fail-on flips has no verdict to go by, as too many answers could not be read. The "
-            "notes say why."
-        )
     rate = result.flip_rate.estimate if result.flip_rate else 0
-    if failed := result.depends_on_names and (not max_flip_rate or rate > max_flip_rate):
-        print("failed on: flips", file=sys.stderr)
-    return int(failed)
+    flips = result.depends_on_names and (not max_flip_rate or rate > max_flip_rate)
+    return exit_status(decide(["flips"], ["flips"] if flips else [], result.doubts))
 
 
 class _Notice(logging.Handler):

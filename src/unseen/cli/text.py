@@ -1,12 +1,11 @@
 """The commands that run a model on a text."""
 
-import sys
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 import unseen
-from unseen.cli.output import Json, Plot, check_plot, progress, show
+from unseen.cli.output import Json, Plot, check_plot, exit_status, progress, show
 from unseen.cli.user_code import stdout_to_stderr
 from unseen.commands.compare.options import CompareOptions
 from unseen.commands.dependence.options import DependenceOptions
@@ -34,7 +33,8 @@ def compare(
         Literal["worse"] | None,
         Parameter(
             help="Exit with status 1 if B is shown to be worse than A, or its results have gaps; "
-            "with --no-worse-than, unless B is shown to be within that margin."
+            "with --no-worse-than, unless B is shown to be within that margin. With status 2 "
+            "if that is in doubt."
         ),
     ] = None,
     as_json: Json = False,
@@ -45,9 +45,7 @@ def compare(
     with progress(), stdout_to_stderr():
         result = unseen.compare(**vars(options))
     show(result, render_compare, as_json=as_json)
-    if failed := fail_on is not None and result.b_fails:
-        print("failed on: worse", file=sys.stderr)
-    return int(failed)
+    return exit_status(result.gate) if fail_on else 0
 
 
 def dependence(options: DependenceOptions, *, plot: Plot = None, as_json: Json = False) -> None:

@@ -145,15 +145,18 @@ class Keys:
     positions: list[int | None]
     way: str
 
+    @property
+    def misses(self) -> int:
+        """How many keys name no option, those of unlabelled rows included."""
+        return self.positions.count(None)
 
-def read_keys(
-    keys: Sequence[Any], options: list[list[str]], own: list[list[str]] | None, first: str = ""
-) -> Keys:
-    """Find the option that each answer key names, reading all keys in the way that fits most.
 
-    `own` has the options' own keys, if any. A tie goes to the way named `first`, and then to the
-    earliest in `ways`, except that a key stored as a number is tried as an index before it is tried
-    as an option's text.
+def key_readings(
+    keys: Sequence[Any], options: list[list[str]], own: list[list[str]] | None
+) -> list[Keys]:
+    """The option that each answer key names, in each way of reading keys. The best fit is first.
+
+    `own` has the options' own keys, if any.
     """
 
     def among(texts: list[str], key: Any) -> int | None:
@@ -189,4 +192,4 @@ def read_keys(
     for way, read in ways.items():
         found = zip((read(key, row) for row, key in enumerate(keys)), options, strict=True)
         readings.append(Keys([at if at in range(len(row)) else None for at, row in found], way))
-    return min(readings, key=lambda each: (each.positions.count(None), each.way != first))
+    return sorted(readings, key=lambda each: each.misses)

@@ -9,6 +9,7 @@ import chardet
 
 from unseen.data import limits
 from unseen.data.files import File
+from unseen.doubts import Doubt
 from unseen.errors import InputError, LimitError
 
 # What editors and spreadsheets save. Every further candidate makes short files harder to tell.
@@ -18,6 +19,7 @@ _CANDIDATES = (
     *("gb18030", "big5hkscs", "cp932", "cp949"),
 )
 _MARK = "\ufeff"
+_CLEAR_LEAD = 0.02
 
 
 class TextFile:
@@ -26,12 +28,13 @@ class TextFile:
     def __init__(self, file: File, encoding: str | None = None, sample: int | None = None) -> None:
         self.name, self._file, self._whole = file.name, file, sample is None
         self._bytes = file.content() if sample is None else file.head(sample)
-        self.encoding = encoding or _guess(self._bytes)
-        self.notes: tuple[str, ...] = ()
+        self.encoding = encoding or _guess(self._bytes, self.name)
+        self.doubts: tuple[Doubt, ...] = ()
         if encoding is None and not self.encoding.startswith("utf"):
-            self.notes = (
-                f"The file is not UTF-8, and was read as {self.encoding}; --encoding changes that.",
+            said = (
+                f"The file is not UTF-8, and was read as {self.encoding}; --encoding changes that."
             )
+            self.doubts = (Doubt("guessed_encoding", said, option="--encoding"),)
 
     def read(self) -> str:
         """The whole text."""
@@ -77,8 +80,32 @@ class TextFile:
             ) from None
 
 
-def _guess(content: bytes) -> str:
-    guess = chardet.detect(
-        content, max_bytes=len(content) + 1, include_encodings=_CANDIDATES, compat_names=False
-    )["encoding"]
-    return "utf-8" if guess in (None, "ascii") else str(guess)
+def _guess(content: bytes, name: str) -> str:
+    """The encoding that chardet finds. Where it is unsure, the user is asked.
+
+    It is unsure if an encoding that it rates about as highly gives another text.
+    """
+    best, *others = chardet.detect_all(
+        content,
+        ignore_threshold=True,
+        max_bytes=len(content) + 1,
+        include_encodings=_CANDIDATES,
+        compat_names=False,
+    )
+    guess = "utf-8" if best["encoding"] in (None, "ascii") else str(best["encoding"])
+    if guess.startswith("utf"):
+        return guess
+    close = [each for each in others if each["confidence"] > best["confidence"] - _CLEAR_LEAD]
+    texts = {content.decode(str(each["encoding"]), "replace") for each in (best, *close)}
+    # chardet rates UTF-8 with one stray byte as highly as a file that is all in a code page.
+    as_utf8 = content.decode("utf-8", "replace")
+    is_mostly_utf8 = 2 * as_utf8.count("\ufffd") < len(content) - len(
+        content.decode("ascii", "ignore")
+    )
+    if len(texts) > 1 or is_mostly_utf8:
+        line = as_utf8.count("\n", 0, as_utf8.find("\ufffd")) + 1
+        raise InputError(
+            f"{name} has a byte that is not UTF-8 on line {line}, and its encoding is not clear. "
+            "Mend that byte, or name the encoding with `encoding`, such as cp1252."
+        )
+    return guess

@@ -14,6 +14,8 @@ from unseen.data.paths import FieldPath, Leaf, Place
 from unseen.data.records import Records
 from unseen.data.roles import Roles, choose_roles
 from unseen.data.values import ITEM_SEPARATOR, spelled
+from unseen.doubts import Doubt
+from unseen.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,11 @@ class Examples:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def doubts(self) -> tuple[Doubt, ...]:
+        """What was guessed or left out in reading the records and choosing their roles."""
+        return (*self.records.doubts, *self.roles.doubts)
 
     @property
     def labels(self) -> list[str] | None:
@@ -103,7 +110,7 @@ class Examples:
         fields = [self.field(index, path, leaves) for path in self.roles.text]
         return " | ".join([*fields, *lettered(self.options(index, leaves))])
 
-    def like(self, other: Records, reading: Reading) -> "Examples":
+    def like(self, other: Records, reading: Reading, *, with_strays: bool = False) -> "Examples":
         """Read other records, such as a test set, with the same roles. They may lack the label."""
         roles = self.roles
 
@@ -114,13 +121,30 @@ class Examples:
             tuple(there(path, "`choices`") for path in roles.choices.paths), roles.choices.keys
         )
         label = roles.label and other.has(roles.label.field) and there(roles.label, "`label`")
-        matched = Roles(tuple(there(path, "`text`") for path in roles.text), label or None, choices)
+        text = tuple(there(path, "`text`") for path in roles.text)
         return with_roles(
             other,
-            matched,
+            Roles(text, label or None, choices, ignored=roles.ignored),
             reading if label else replace(reading, label_pattern=None),
             self.labelling.way if self.labelling else "",
+            with_strays=with_strays,
         )
+
+    def beside(self, other: Records, reading: Reading, *, with_strays: bool = False) -> "Examples":
+        """Read other records with the same roles or, if they lack those fields, with their own."""
+        shown = (*self.roles.text, *(self.roles.choices.paths if self.roles.choices else ()))
+        if all(other.has(path.field) for path in shown):
+            return self.like(other, reading, with_strays=with_strays)
+        own = replace(reading, text=None, choices=None, label_pattern=None, ignore=None)
+        if isinstance(own.label, str) and not other.has(own.label):
+            own = replace(own, label=None)
+        try:
+            return read_examples(other, own, with_strays=with_strays)
+        except InputError as error:
+            raise InputError(
+                f"{other.name} lacks the fields of {self.records.name}, and its own layout is not "
+                f"clear. Give the two files the same names for their fields. {error}"
+            ) from None
 
 
 def lettered(options: Sequence[str]) -> Iterator[str]:
@@ -131,19 +155,26 @@ def lettered(options: Sequence[str]) -> Iterator[str]:
     return (f"{letter(at)}. {option}" for at, option in enumerate(options) if option)
 
 
-def read_examples(records: Records, reading: Reading) -> Examples:
-    """Give the records' fields their roles, and read them."""
-    return with_roles(records, choose_roles(records, reading), reading)
+def read_examples(records: Records, reading: Reading, *, with_strays: bool = False) -> Examples:
+    """Give the records' fields their roles, and read them.
+
+    With `with_strays`, a few keys that name no option are no error.
+    """
+    return with_roles(records, choose_roles(records, reading), reading, with_strays=with_strays)
 
 
-def with_roles(records: Records, roles: Roles, reading: Reading, way: str = "") -> Examples:
+def with_roles(
+    records: Records, roles: Roles, reading: Reading, way: str = "", *, with_strays: bool = False
+) -> Examples:
     """Read records whose roles are known. `way` is how to read keys that fit several ways."""
     notes = [*records.notes, *roles.notes]
     options = roles.choices.options(records) if roles.choices else []
     check_cells(len(options), max(map(len, options), default=0), records.name)
     texts = [_text(records, path, roles.label) for path in roles.text]
     texts += map(list, zip_longest(*options, fillvalue=""))
-    labelling = read_labelling(records, roles, options, reading, notes, way)
+    labelling = read_labelling(
+        records, roles, options, reading, notes, way, with_strays=with_strays
+    )
     return Examples(records, roles, range(len(records)), texts, labelling, tuple(notes))
 
 

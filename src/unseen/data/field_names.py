@@ -40,6 +40,10 @@ ANSWER = (
 ALTERNATIVES = _names("answer answers answers.text ideal target targets gold aliases")
 # BIG-bench has each option as a key of this field, with 1 for the right one.
 OPTIONS_AS_KEYS = "target_scores"
+_INSTRUCTIONS = _names("instruction instructions system system_prompt")
+_STORIES = _names(
+    "story context passage article paragraph narrative dialogue premise premises facts theory"
+)
 NEVER_A_LABEL = _names("split subset")
 _ASIDE = re.compile(
     r"\b(?:exp|explanation|rationale|reason(?:ing)?|cot|solution|parse|title|chosen|rejected)\b"
@@ -48,6 +52,19 @@ _WORKINGS = re.compile(r"\b(?:equation|fol|proof state|answer info)\b")
 _CREDIT = re.compile(r"\b(?:author|writer|annotator|reviewer|editor|worker|owner|\w+ed by)\b")
 _POSITION = re.compile(r"\b(?:start|end|offset|begin)s?$")
 _IDENTIFIER = re.compile(r"(?:^|[ .])(?:u?u?id|idx|index|url|path|file|hash)s?$|^(?:sent|q|doc)id$")
+_MEDIUM = re.compile(r"\b(?:image|img|picture|photo|figure|screenshot|audio|speech|video)s?\d*\b")
+_TOOLS = re.compile(r"(?:available )?(?:tools?|functions?|apis?)(?:$|\.| list| schema| spec)")
+_REPLY = re.compile(r"\b(?:response|reply|completion|output|generation|candidate|prediction)s?\b")
+_BOOKKEEPING = re.compile(
+    r"""(?:(?:question|q|task|sample|example|item|row|problem|instance|record|pair|sent|sentence
+           |prompt|unique|original|source|data|conversation|case|line)\ ?)?
+        (?:g?u?u?id|idx|index|no|nr|\#)
+      | i|key|row|serial|column\ 1|unnamed:\ 0|index\ level\ 0
+      | (?:data\ )?(?:source|origin|set|dataset|split|subset|fold|batch|shard)
+      | licen[cs]e|version|weight|timestamp|(?:created|updated|added)(?:\ \w+)?|notes?
+      | meta(?:data)?(?:\..*)?""",
+    re.VERBOSE,
+)
 
 
 def is_text_name(name: str) -> bool:
@@ -83,3 +100,42 @@ def is_credit(name: str) -> bool:
 def is_position(name: str) -> bool:
     """Whether a field of this name usually says where something is in its row's text."""
     return bool(_POSITION.search(fold(name)))
+
+
+def is_instruction(name: str) -> bool:
+    """Whether a field of this name usually says what to do, as opposed to what to do it with."""
+    return fold(name.rpartition(".")[2]) in _INSTRUCTIONS
+
+
+def is_story(name: str) -> bool:
+    """Whether a field of this name usually holds what several questions are asked about."""
+    return fold(name.rpartition(".")[2]) in _STORIES
+
+
+def is_medium(name: str) -> bool:
+    """Whether a field of this name usually holds, or points to, an image, a sound or a video."""
+    return bool(_MEDIUM.search(fold(_spaced(name))))
+
+
+def is_tools(name: str) -> bool:
+    """Whether a field of this name usually describes the tools that a model may call."""
+    return bool(_TOOLS.match(fold(name)))
+
+
+def is_reply(name: str) -> bool:
+    """Whether a field of this name usually holds a reply in free words."""
+    return bool(_REPLY.search(fold(name)))
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether a field of this name only numbers its row, or says where or whom it came from.
+
+    An id of something else, such as `image_id` or `db_id`, may stand for a part of the input.
+    """
+    folded = fold(_spaced(name))
+    return bool(_BOOKKEEPING.fullmatch(folded)) or is_credit(name)
+
+
+def _spaced(name: str) -> str:
+    """A name with a space before each capital that starts a word, as in `questionId`."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)

@@ -45,13 +45,16 @@ def file_format(path: Path) -> str:
 class File:
     """A file, a pipe or standard input, as bytes that can be read more than once.
 
-    The content of a pipe is held in memory to allow that.
+    The content of a pipe is held in memory to allow that. With `content`, it is a file that has yet
+    to be written.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
         self.path = path
         self.name = "standard input" if path == STANDARD_INPUT else str(path)
-        self._piped: bytes | None = None
+        self._piped = content
+        if content is not None:
+            return
         with self._explained():
             if path == STANDARD_INPUT:
                 self._piped = sys.stdin.buffer.read() if sys.stdin else b""

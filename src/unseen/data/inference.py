@@ -2,19 +2,27 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from unseen.data import field_names as names
 from unseen.data.field_names import fold
 from unseen.data.records import Records
+from unseen.doubts import ON_LABELS, Doubt
 from unseen.errors import InputError
 from unseen.words import listed
 
 _SAMPLE_CELLS, _FEW_ROWS = 2000, 20
 _MOST_CLASSES = 20
+GUESSED_LABEL = "guessed_label"
+_MEDIUM = re.compile(
+    r"data:\w+/|[^\n]{1,300}\.(?:png|jpe?g|gif|webp|bmp|tiff?|svg|dcm|pdf|wav|mp3|flac|ogg|m4a|mp4"
+    r"|avi|webm|mov|mkv|npy)(?:\?\S*)?$",
+    re.IGNORECASE,
+)
 # Two words, or a run of characters from Thai onwards, where scripts do without spaces.
 _PROSE = re.compile(r"\S\s+\S|[\u0e00-\U0003ffff]{4}")
 _SENTENCE = re.compile(r"(\S+\s+){3}\S|\S\s+\S+[.?!]$|[。？]|^-?[\d.]*\d\d$")
-_CHAT_AS_TEXT = re.compile(r"""\s*\[\s*\{\s*["'](?:role|from|content|value)["']\s*:""")
+_CHAT_AS_TEXT = re.compile(r"""\s*\[?\s*\{\s*["'](?:role|from|content|value)["']\s*:""")
 
 
 def is_prose(cells: Sequence[str]) -> bool:
@@ -69,8 +77,15 @@ def label_name(records: Records, free: Sequence[str], *, has_text: bool) -> str 
     return found[0] if found else None
 
 
-def text_names(records: Records, free: Sequence[str], notes: list[str]) -> list[str]:
+def text_names(records: Records, free: Sequence[str], doubts: list[Doubt]) -> list[str]:
     """Choose the text columns among `free`: those with usual names, or else the only prose."""
+    media = [name for name in free if holds_media(records, name)]
+    free = [name for name in free if name not in media]
+    if media and all(fold(name) in names.LABEL or names.is_bookkeeping(name) for name in free):
+        raise InputError(
+            f"{records.name} has no text, only images, sound or files, in {listed(media)}. Add the "
+            "text that a model is given, or name its field with `text`."
+        )
     nested = [name for name in free if not holds_text(records, name)]
     free = [name for name in free if fold(name) not in names.LABEL and name not in nested]
     prose = [name for name in free if is_prose(records.cells(name))]
@@ -91,7 +106,7 @@ def text_names(records: Records, free: Sequence[str], notes: list[str]) -> list[
     else:
         chosen = [*usual, *rivals] or prose or [*free, *nested]
         if len(chosen) != 1 or chosen[0] in nested:
-            inner = [path for name in nested for path in _texts_within(records, name)]
+            inner = [path for name in nested for path in texts_within(records, name)]
             plain = [name for name in chosen if not (inner and name in nested)]
             raise InputError(
                 f"{records.name}: it is not clear which of "
@@ -101,7 +116,7 @@ def text_names(records: Records, free: Sequence[str], notes: list[str]) -> list[
     for name in (name for name in chosen if _CHAT_AS_TEXT.match(records.cells(name)[0])):
         raise InputError(
             f"{records.name}: {name!r} holds chats that were turned into strings. Save the data "
-            "as JSON Lines or Parquet, with the turns as lists."
+            "as JSON Lines or Parquet, with the turns as lists of objects."
         )
     left = [
         name
@@ -110,7 +125,7 @@ def text_names(records: Records, free: Sequence[str], notes: list[str]) -> list[
         and not names.is_aside(name)
         and not any(is_within(records.cells(name), records.cells(each)) for each in chosen)
     ]
-    note_left_out([*left, *(p for name in nested for p in _texts_within(records, name))], notes)
+    doubts += left_out([*left, *(p for name in nested for p in texts_within(records, name))])
     return chosen
 
 
@@ -120,7 +135,7 @@ def _tell_rows_apart(records: Records, columns: Sequence[str]) -> bool:
     return 2 * len(set(rows)) > len(rows) > 0
 
 
-def _texts_within(records: Records, name: str) -> list[str]:
+def texts_within(records: Records, name: str) -> list[str]:
     """The paths into a column of objects that have a usual name for text, as qas[*].query does."""
     path = records.columns[name]
     places = (
@@ -135,10 +150,28 @@ def _texts_within(records: Records, name: str) -> list[str]:
     return list(dict.fromkeys("".join(each)[1:] for each in steps))
 
 
-def note_left_out(left: Sequence[str], notes: list[str]) -> None:
-    """Add a note that these columns of prose are not part of the text."""
-    if left:
-        notes.append(f"Left out {listed(left)}; name each text field with --text to add it.")
+def left_out(left: Sequence[str]) -> list[Doubt]:
+    """The doubt, if there are any, that these columns of prose are not part of the text."""
+    unread = [name for name in left if not names.is_tools(name)]
+    message = (
+        f"Left out {listed(unread)}. Name each text field with --text, to add or confirm that."
+    )
+    return [Doubt("unread_fields", message, ("faults", "shortcut"), "--text")] if unread else []
+
+
+def holds_media(records: Records, name: str) -> bool:
+    """Whether a column's values are mostly images, sound or the like, or the files of those."""
+    held = (value for value in records.held(records.columns[name]) if value is not None)
+    firsts = [v[0] if isinstance(v, list | tuple) and v else v for v in islice(held, _FEW_ROWS)]
+    return 2 * sum(map(_is_a_medium, firsts)) > len(firsts)
+
+
+def _is_a_medium(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(map(_is_a_medium, value.values()))
+    if isinstance(value, bytes):
+        return "\ufffd" in value[:1000].decode(errors="replace")[:-1]
+    return isinstance(value, str) and value.count(" ") < 3 and bool(_MEDIUM.match(value))
 
 
 def holds_text(records: Records, name: str) -> bool:
@@ -168,14 +201,19 @@ def _without_copies(records: Records, chosen: list[str]) -> list[str]:
     ]
 
 
-def guess_label(records: Records, free: Sequence[str], notes: list[str]) -> str | None:
+def guess_label(records: Records, free: Sequence[str], doubts: list[Doubt]) -> str | None:
     """Guess the label: the only column among `free` whose values repeat, if it has few values."""
     most = min(_MOST_CLASSES, len(records) // 2)
     counts = {name: len(set(records.cells(name))) for name in free}
     repeating = [name for name, count in counts.items() if 1 < count < len(records)]
     if len(repeating) == 1 and counts[repeating[0]] <= most:
-        notes.append(f"Took {repeating[0]!r} as the label; pass --no-label if it is not one.")
+        message = f"Took {repeating[0]!r} as the label. Say so with --label, or pass --no-label."
+        doubts.append(Doubt(GUESSED_LABEL, message, ON_LABELS, "--label"))
         return repeating[0]
     if repeating:
-        notes.append(f"No label was inferred; pass --label if it is in {listed(repeating)}.")
+        message = (
+            f"No label was inferred. Pass --label if it is in {listed(repeating)}, or else "
+            "--no-label."
+        )
+        doubts.append(Doubt("unknown_label", message, ON_LABELS, "--label"))
     return None

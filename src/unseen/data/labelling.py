@@ -1,10 +1,11 @@
 """Each row's label as text: a class, the letter of an option, or the end of a worked solution."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from unseen.data.choices import letter, read_keys
+from unseen.data.choices import Keys, key_readings, letter
 from unseen.data.field_names import ALTERNATIVES, fold
 from unseen.data.options import Reading
 from unseen.data.paths import FieldPath
@@ -18,6 +19,16 @@ UNLABELLED = ""
 # How GSM8K and MATH end a solution. One of them is used where nearly every label has it.
 _USUAL_PATTERNS = {"####": r"####[ \t]*(.*\S)", "\\boxed": r"\\boxed\{((?:[^{}]++|\{(?1)\})*)\}"}
 _NEARLY_ALL = 0.9
+# The way of reading keys for each value of the option `keys`.
+_WAYS = {
+    "from-0": "an index from 0",
+    "from-1": "an index from 1",
+    "letters": "a letter",
+    "text": "its text",
+}
+# A way of reading keys is ruled out if it misses over so many times as many as the best.
+_CLEARLY_WORSE = 3
+_MOST_STRAY_KEYS = 0.2
 
 
 @dataclass(frozen=True)
@@ -31,12 +42,15 @@ class Labelling:
             or an option.
         codes: The label that each stored number stands for.
         way: How the keys of options were read, as in `Keys`.
+        strays: The records whose key certainly names none of their options. Their label is the key
+            as it is written.
     """
 
     labels: list[str]
     form: Literal["written", "within", "option", "coded"]
     codes: Mapping[str, str] = field(default_factory=dict)
     way: str = ""
+    strays: frozenset[int] = frozenset()
 
 
 def field_text(records: Records, path: FieldPath) -> list[str]:
@@ -57,11 +71,14 @@ def read_labelling(
     reading: Reading,
     notes: list[str],
     way: str,
+    *,
+    with_strays: bool,
 ) -> Labelling | None:
     """Read the labels, or return None if no row has one.
 
     If only some rows lack a label, that is an error unless `missing_label` is set or the data set
-    names its own classes. Remarks for the user are appended to `notes`.
+    names its own classes. So is a key that names no option, unless `with_strays` is set. Keys that
+    fit several ways are read in the given `way`. Remarks for the user are appended to `notes`.
     """
     if (path := roles.label) is None:
         if reading.label_pattern is not None:
@@ -99,7 +116,8 @@ def read_labelling(
                 "them as unlabelled, or pass `label=False`."
             )
     if roles.choices:
-        return _keyed(records, roles, options, found, notes, way)
+        way = _WAYS.get(reading.keys or "") or way or (_WAYS["from-0"] if names else "")
+        return _keyed(records, roles, options, found, way, reading, with_strays=with_strays)
     if names and not pattern:
         named = {str(number): name for number, name in enumerate(names)}
         return Labelling([named.get(cell, cell) for cell in cells], "coded", named)
@@ -124,8 +142,10 @@ def _keyed(
     roles: Roles,
     options: list[list[str]],
     found: Labelling,
-    notes: list[str],
     way: str,
+    reading: Reading,
+    *,
+    with_strays: bool,
 ) -> Labelling:
     """Convert each answer key to the letter of the option that it names."""
     assert roles.label is not None
@@ -135,8 +155,19 @@ def _keyed(
         own = [cell.split(ITEM_SEPARATOR) for cell in field_text(records, path)]
     stored = found.labels if found.form == "within" else records.held(roles.label)
     written = [key if label else None for key, label in zip(stored, found.labels, strict=True)]
-    keys = read_keys(written, options, own, way)
+    readings = key_readings(written, options, own)
+    if reading.keys is not None:
+        keys = next(each for each in readings if each.way == way)
+    else:
+        keys = _only_reading(records, readings, written.count(None), way)
     unread = [row for row, at in enumerate(keys.positions) if at is None and found.labels[row]]
+    are_few = len(unread) <= max(1, _MOST_STRAY_KEYS * len(written))
+    if with_strays and are_few:
+        strays = [row for row in unread if _names_nothing(found.labels[row], options[row], keys)]
+        # A row with no options is no multiple choice, and its key is its answer.
+        unread = sorted(row for row in set(unread) - set(strays) if options[row])
+    else:
+        strays = []
     if unread:
         raise InputError(
             f"{records.name}: in {len(unread):,} row(s) the key in {str(roles.label)!r} names no "
@@ -144,11 +175,53 @@ def _keyed(
             f"{found.labels[unread[0]][:40]!r}. Correct it, pass that value as `missing_label` if "
             "it marks no label, or pass `choices=False` if the rows are not multiple choice."
         )
-    if keys.way == "an index from 0" and 0 not in keys.positions and not way:
-        notes.append("The keys were read as indices from 0, although none of them is 0.")
-    labels = [UNLABELLED if at is None else letter(at) for at in keys.positions]
+    pairs = zip(keys.positions, found.labels, strict=True)
+    labels = [label if at is None else letter(at) for at, label in pairs]
     form: Literal["option", "coded"] = "option" if keys.way == "its text" else "coded"
     first = {"an index from 0": 0, "an index from 1": 1}.get(keys.way)
     positions = range(0 if first is None else max(map(len, options)))
     codes = {str(at + (first or 0)): letter(at) for at in positions}
-    return Labelling(labels, "within" if found.form == "within" else form, codes, keys.way)
+    stored_as = "within" if found.form == "within" else form
+    return Labelling(labels, stored_as, codes, keys.way, frozenset(strays))
+
+
+def _only_reading(records: Records, readings: list[Keys], unlabelled: int, way: str) -> Keys:
+    """The reading that fits the keys. It is an error if another, with other answers, fits too."""
+    best = readings[0]
+    fitting = [
+        each
+        for each in readings
+        if each.misses - unlabelled <= _CLEARLY_WORSE * (best.misses - unlabelled)
+        and 2 * (each.misses - unlabelled) <= len(each.positions) - unlabelled
+    ]
+    if settled := [each for each in fitting if each.way in (way, "its own key")]:
+        return settled[0]
+    for rival in fitting[1:]:
+        pairs = zip(best.positions, rival.positions, strict=True)
+        if any(None not in pair and pair[0] != pair[1] for pair in pairs):
+            one, other = (next(k for k, v in _WAYS.items() if v == e.way) for e in (best, rival))
+            raise InputError(
+                f"{records.name}: each key could name its option by {best.way} or by {rival.way}, "
+                f"and the answers differ. Pass `keys={one!r}` or `keys={other!r}`."
+            )
+    return best
+
+
+def _names_nothing(key: str, options: list[str], keys: Keys) -> bool:
+    """Whether a key names no option however it is read, as opposed to several, or one loosely.
+
+    A negative number or a dash more likely marks a row as unlabelled.
+    """
+    text, own = key.strip().casefold(), [option.strip().casefold() for option in options]
+    if not own or re.fullmatch(r"-[\d.]*", text):
+        return False
+    words = set(re.findall(r"\w+", text))
+    if any(words == set(re.findall(r"\w+", option)) for option in own if words):
+        return False
+    if re.fullmatch(r"[(\[]?[a-z][)\].:]?|\d+(?:\.0)?", text):
+        is_a_number = text[0].isdigit()
+        place = int(float(text)) - 1 if is_a_number else ord(words.pop()) - ord("a")
+        return is_a_number == ("index" in keys.way) or place >= len(own)
+    letters = "".join(map(letter, range(min(len(own), 26))))
+    has_letters = re.search(rf"\b[{letters}]+\b|^[\d\W]+$", key) and keys.way != "its text"
+    return not has_letters and not any(option and option in text for option in own)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from unseen import settings
 from unseen.errors import InputError
@@ -33,6 +33,9 @@ class Storage(Options):
     ] = None
     split: Annotated[
         str | None, Option("The split to read, such as test, where the data set has several.")
+    ] = None
+    config: Annotated[
+        str | None, Option("The configuration to read, where a folder's card lists several.")
     ] = None
 
     def __post_init__(self) -> None:
@@ -103,6 +106,23 @@ class Reading(TextFields):
         str | int | None,
         Option("The value that marks a row as unlabelled. Empty labels then do so too.", str),
     ] = None
+    keys: Annotated[
+        Literal["from-0", "from-1", "letters", "text"] | None,
+        Option("How the keys name their options. Needed where they fit more than one way."),
+    ] = None
+    ignore: Annotated[
+        str | Sequence[str] | None,
+        Option(
+            "A field that no model is given, so that it does not tell rows apart. Repeat it for "
+            "several.",
+            list[str],
+        ),
+    ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.keys not in (None, "from-0", "from-1", "letters", "text"):
+            raise InputError(f"`keys` is {self.keys!r}. Use from-0, from-1, letters or text.")
 
     def reading_flags(self) -> tuple[str, ...]:
         """These options as command-line flags, for a command that reads this one's output."""

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -11,14 +12,16 @@ from unseen.data.files import File, file_format
 from unseen.data.options import GUESSED, Data, Storage
 from unseen.data.records import Records, no_rows
 from unseen.data.sources.dicts import DictRecords, is_dicts
+from unseen.data.sources.folder import every_shard, folder_shards, is_saved_dataset
 from unseen.data.sources.shards import (
     Shard,
     ShardedRecords,
     choose_split,
-    folder_shards,
-    is_saved_dataset,
+    in_order_of_use,
     split_among,
+    usual_name,
 )
+from unseen.doubts import EVERYTHING, Doubt
 from unseen.errors import InputError
 from unseen.words import counted, listed
 
@@ -51,8 +54,10 @@ def read_records(
     If it has several splits and `storage` names none, the first that exists of the `preferred` ones
     is read. Without `preferred`, all are.
     """
-    shards = shards_of(data)
+    shards = shards_of(data, storage)
     if shards is None:
+        if storage.config is not None:
+            raise InputError("`config` is for a folder with a card. Leave it out.")
         [records] = _read(data, storage, None)
         if storage.split != records.split:
             raise InputError(f"{records.name} has no split {storage.split!r}. Leave out `split`.")
@@ -61,6 +66,41 @@ def read_records(
     if not len(records) or not records.fields:
         raise no_rows(records.name)
     return records
+
+
+def read_splits(data: Data, storage: Storage) -> dict[str, Records]:
+    """Read each split of a data set, from training to test. Data with no splits is under "".
+
+    If `storage` names a split other than the training split, only that is read.
+    """
+    names = in_order_of_use([s.split for s in shards_of(data, storage) or () if s.split])
+    is_training = storage.split is None or usual_name(storage.split) == "train"
+    if not (names and is_training) or (storage.split and usual_name(names[0]) != "train"):
+        return {"": read_records(data, storage, TRAINING)}
+    return {name: read_records(data, replace(storage, split=name)) for name in names}
+
+
+def possible_readings(data: Data, storage: Storage) -> Iterator[Records]:
+    """Each set of rows that a stored file, such as a mapping, may have been written for.
+
+    That is all the rows, or one split. Release 7cef108 also joined a card's configurations.
+    """
+    readers = [partial(read_records, data, storage)]
+    if storage.split is None and isinstance(data, str | os.PathLike):
+        is_folder = Path(data).is_dir()
+        shards = every_shard(Path(data)) if is_folder else shards_of(data, storage) or []
+        for split in dict.fromkeys(shard.split for shard in shards if shard.split):
+            readers.append(partial(read_records, data, replace(storage, split=split)))
+        if is_folder:
+            readers.append(partial(_joined, data, shards, storage, None))
+    errors = []
+    for read in readers:
+        try:
+            yield read()
+        except InputError as error:
+            errors.append(error)
+    if len(errors) == len(readers):
+        raise errors[0]
 
 
 def read_pieces(
@@ -88,20 +128,33 @@ def read_test_records(data: Data, test: Data, storage: Storage) -> Records | Non
     """
     split = None
     if test is None:
-        shards = shards_of(data) or []
+        shards = shards_of(data, storage) or []
         split, train = split_among(shards, TESTING), split_among(shards, TRAINING)
         if split is None or train is None or storage.split not in (None, train):
             return None
         test = data
-    return read_records(test, replace(storage, split=split), TESTING)
+    config = storage.config if _is_folder(test) else None
+    return read_records(test, replace(storage, split=split, config=config), TESTING)
 
 
-def shards_of(data: Data) -> list[Shard] | None:
-    """The parts of a folder or a `DatasetDict`. None for anything else."""
+def shards_of(data: Data, storage: Storage = GUESSED) -> list[Shard] | None:
+    """The parts of a folder, of a `DatasetDict`, or of a workbook whose sheets are splits.
+
+    It is None for anything else.
+    """
     if "datasets.DatasetDict" in _kinds(data):
         return [Shard(part, Path(f"{name}.parquet"), str(name)) for name, part in data.items()]
-    is_folder = isinstance(data, str | os.PathLike) and os.path.isdir(data)  # noqa: PTH112
-    return folder_shards(Path(data)) if is_folder else None
+    if _is_folder(data):
+        return folder_shards(Path(data), storage.config)
+    if isinstance(data, str | os.PathLike) and file_format(Path(data)) == ".xlsx":
+        from unseen.data.sources.workbook import sheet_shards
+
+        return sheet_shards(Path(data), storage.split)
+    return None
+
+
+def _is_folder(data: Data) -> bool:
+    return isinstance(data, str | os.PathLike) and os.path.isdir(data)  # noqa: PTH112
 
 
 def _kinds(data: Data) -> set[str]:
@@ -143,40 +196,50 @@ def _read_file(file: File, storage: Storage, piece: int | None) -> Iterator[Reco
         yield records
 
 
+def read_shard(shard: Shard, storage: Storage, *, is_a_sheet: bool) -> Records:
+    """Read one part of a data set."""
+    own = replace(storage, split=str(shard.place) if is_a_sheet else None)
+    return next(_read(shard.source, own, None, f"The split {shard.split!r}"))
+
+
 def _joined(
     data: Data, shards: list[Shard], storage: Storage, preferred: Sequence[str] | None
 ) -> Records:
     whole = Path(data) if isinstance(data, str | os.PathLike) else data
-    name, notes = str(data) if isinstance(whole, Path) else "The data set", []
+    name = str(data) if isinstance(whole, Path) else "The data set"
     if not shards:
         raise InputError(f"{name} holds no table. Pass a file, or a folder of {FORMATS} files.")
-    if isinstance(whole, Path):  # the smaller side is a list of the files, or their statistics
-        sizes: Counter[str] = Counter()
-        for shard in shards:
-            sizes[file_format(shard.place)] += len(File(shard.source).head(PIECE_BYTES))
-        [(kind, _)] = sizes.most_common(1)
-        if left := [shard.place for shard in shards if file_format(shard.place) != kind]:
-            notes.append(f"Left out {counted(len(left), 'file')} of another format: {left[0]}.")
-        shards = [shard for shard in shards if file_format(shard.place) == kind]
-    chosen = choose_split(shards, name, storage.split, preferred)
-    split = chosen[0].split if len(chosen) < len(shards) else None
+    tables = _of_the_main_format(shards) if _is_folder(data) else shards
+    chosen = choose_split(tables, name, storage.split, preferred)
+    split = chosen[0].split if len(chosen) < len(tables) else None
+    notes = []
     if split and storage.split is None:
         notes.append(f"Read the split {split!r}; --split chooses another.")
-    if isinstance(whole, Path) and not is_saved_dataset(whole):
-        notes.append(
-            f"Read {counted(len(chosen), 'file')}: "
-            f"{listed([str(s.place) for s in chosen[:6]])}{', …' * (len(chosen) > 6)}."
-        )
-    if split and isinstance(whole, Path) and is_saved_dataset(whole):
-        records = read_records(whole / split, replace(storage, split=None))
+    if _is_folder(data) and not is_saved_dataset(whole):
+        places = [str(shard.place) for shard in chosen]
+        more = ", …" if len(chosen) > 6 else ""
+        notes.append(f"Read {counted(len(chosen), 'file')}: {listed(places[:6])}{more}.")
+    are_sheets = isinstance(whole, Path) and not _is_folder(data)
+    parts = [(shard, read_shard(shard, storage, is_a_sheet=are_sheets)) for shard in chosen]
+    if split and not isinstance(whole, Path):
+        records = parts[0][1]
     else:
-        parts = {
-            s.place: next(
-                _read(s.source, replace(storage, split=None), None, f"The split {s.split!r}")
-            )
-            for s in chosen
-        }
-        alone = split and not isinstance(whole, Path)
-        records = parts[chosen[0].place] if alone else ShardedRecords(name, whole, parts)
+        records = ShardedRecords(name, whole, parts)
+        records.storage = replace(records.storage, config=storage.config)
     records.notes += tuple(notes)
+    if unread := [s.place for s in shards if s not in chosen and not (s.split and s in tables)]:
+        message = (
+            f"Left out {counted(len(unread), 'file')} of another format or of no split, such as "
+            f"{unread[0]}. Move what is not part of the data set, or name each file to read."
+        )
+        records.doubts += (Doubt("unread_files", message, (EVERYTHING,)),)
     return records
+
+
+def _of_the_main_format(shards: list[Shard]) -> list[Shard]:
+    """The shards in the format that has the most bytes. The rest are mostly lists or statistics."""
+    sizes: Counter[str] = Counter()
+    for shard in shards:
+        sizes[file_format(shard.place)] += len(File(shard.source).head(PIECE_BYTES))
+    [(kind, _)] = sizes.most_common(1)
+    return [shard for shard in shards if file_format(shard.place) == kind]

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from unseen.data.field_names import OPTIONS_AS_KEYS, fold
 from unseen.data.files import extension, file_format
@@ -12,6 +12,7 @@ from unseen.data.limits import check_cells
 from unseen.data.options import GUESSED, Storage
 from unseen.data.paths import FieldPath, Place, parse_steps, replaced, value_at
 from unseen.data.values import spelled
+from unseen.doubts import Doubt
 from unseen.errors import InputError
 from unseen.words import listed
 
@@ -23,8 +24,8 @@ _SAMPLE_ROWS = 200
 class Records(ABC):
     """Typed and nested values by field and row, and the way to write them back.
 
-    `notes` says what the reader had to decide, and `storage` how to read its output again. `paths`
-    are the files that were read: none for data in memory.
+    `notes` says how they were read, `doubts` what the reader guessed or left out, and `storage` how
+    to read its output again. `paths` are the files that were read: none for data in memory.
     """
 
     format = ".parquet"
@@ -34,6 +35,7 @@ class Records(ABC):
     def __init__(self, name: str, fields: Iterable[str], size: int) -> None:
         self.name, self.fields, self._size = name, list(fields), size
         self.notes: tuple[str, ...] = ()
+        self.doubts: tuple[Doubt, ...] = ()
         self.paths: tuple[Path, ...] = ()
         self.split: str | None = (
             None  # the sheet or the list that was asked for, in a file of several
@@ -71,18 +73,18 @@ class Records(ABC):
     def check_room(self, rows: int) -> None:  # noqa: B027
         """Refuse to write more rows than the format holds."""
 
-    def losses(self) -> tuple[str, ...]:
-        """Notes on what is lost when the data is written back, such as a workbook's formulas."""
-        return ()
+    def losses(self, rows: Sequence[int], changes: Changes) -> list[str]:
+        """What would be lost or spoilt by writing these rows, such as a workbook's charts."""
+        return []
+
+    def is_unchanged_by(self, rows: Sequence[int], changes: Changes) -> bool:
+        """Whether these are all the rows, in their order and as they are."""
+        return list(rows) == list(range(len(self))) and not any(changes)
 
     @property
     def extension(self) -> str:
         """The extension for files like this one."""
         return (extension(self.paths[0]) if self.paths else "") or self.format
-
-    def outputs(self, out: Path, rows: Sequence[int], changes: Changes) -> dict[Path, bytes]:
-        """The content of each file to write, by path, so that `out` holds these rows."""
-        return {out: self.encode(rows, changes)}
 
     def check_output(self, out: Path) -> None:
         """Refuse an output whose extension is that of another format than the input's."""
@@ -180,6 +182,19 @@ class Records(ABC):
         """Each row's cells by their dotted names."""
         for cells in zip(*map(self.cells, self.columns), strict=True):
             yield dict(zip(self.columns, cells, strict=True))
+
+
+class Selection(NamedTuple):
+    """Some rows of these `records`, in the order in which to write them, and their `changes`."""
+
+    records: Records
+    rows: Sequence[int]
+    changes: Changes
+
+    @classmethod
+    def unedited(cls, records: Records, rows: Sequence[int]) -> "Selection":
+        """These rows as they are."""
+        return cls(records, rows, [{}] * len(rows))
 
 
 def _are_marked_options(values: Sequence[Any]) -> bool:

@@ -2,17 +2,18 @@
 
 from unseen.data import field_names as names
 from unseen.data.field_names import fold
-from unseen.data.inference import guess_label, is_prose, note_left_out
+from unseen.data.inference import guess_label, is_prose, left_out
 from unseen.data.options import Reading
 from unseen.data.records import Records
 from unseen.data.roles import Roles, named_fields
+from unseen.doubts import Doubt
 
 _WHOLE_TEXT = names.WHOLE_TEXT - {"ctx"}
 
 
 def released_roles(records: Records, reading: Reading) -> Roles | None:
     """Choose the text and the label as release 84d087c did. None where it would have refused."""
-    (texts, label), notes = named_fields(records, reading), list[str]()
+    (texts, label), doubts = named_fields(records, reading), list[Doubt]()
     free = [name for name, path in records.columns.items() if path not in (*texts, label)]
     labels = [name for name in free if fold(name) in names.LABEL]
     if label is None and reading.label is not False and labels:
@@ -28,7 +29,7 @@ def released_roles(records: Records, reading: Reading) -> Roles | None:
         whole = [name for name in others if fold(name) in _WHOLE_TEXT]
         chosen = prose or others
         if len(whole) == 1 and usual in ([], whole):
-            note_left_out([name for name in prose if name not in whole], notes)
+            doubts += left_out([name for name in prose if name not in whole])
             chosen = whole
         elif usual and usual == (prose or usual):
             chosen = usual
@@ -41,7 +42,7 @@ def released_roles(records: Records, reading: Reading) -> Roles | None:
     if (
         label is None
         and reading.label is not False
-        and (guessed := guess_label(records, free, notes))
+        and (guessed := guess_label(records, free, doubts))
     ):
         label = records.columns[guessed]
-    return Roles(tuple(texts), label, notes=tuple(notes))
+    return Roles(tuple(texts), label, doubts=tuple(doubts))

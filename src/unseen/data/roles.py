@@ -1,31 +1,36 @@
 """Decide which fields hold a row's text, its options and its label."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from unseen.data import field_names as names
 from unseen.data import inference
 from unseen.data.chat import Chat, chat_at
-from unseen.data.choices import Choices, choices_at, find_choices, read_keys
+from unseen.data.choices import Choices, choices_at, find_choices, key_readings
 from unseen.data.field_names import fold
 from unseen.data.options import Reading
 from unseen.data.paths import FieldPath, ListSlice
 from unseen.data.records import Records
+from unseen.data.unread_layouts import refuse_second_header
+from unseen.doubts import Doubt
 from unseen.errors import InputError
 from unseen.words import listed
 
 
 @dataclass(frozen=True)
 class Roles:
-    """The chosen paths, with a note for each choice that the user should know of.
+    """The chosen paths, with `notes` on the choice, and `doubts` where it was a guess.
 
-    Any other leaf is carried: renamed along with its row, and never shown to a model.
+    Any other leaf is carried: renamed along with its row, and never shown to a model. The `ignored`
+    fields are those that the user has said play no part.
     """
 
     text: tuple[FieldPath, ...]
     label: FieldPath | None = None
     choices: Choices | None = None
     notes: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    ignored: tuple[FieldPath, ...] = ()
 
     def described(self) -> str:
         """Say in words which fields hold the text, the options and the label."""
@@ -44,7 +49,9 @@ def choose_roles(records: Records, reading: Reading) -> Roles:
     texts, label = named_fields(records, reading)
     if not texts:
         inference.check_header(records)
-    unlabelled, choices, notes = reading.label is False, None, list[str]()
+    refuse_second_header(records)
+    unlabelled, choices = reading.label is False, None
+    ignored = tuple(_found(records, reading.ignore or (), "`ignore`"))
     if isinstance(reading.choices, str | Sequence) and reading.choices:
         choices = choices_at(records, _found(records, reading.choices, "`choices`"))
         if label is not None and any(overlap(label, path) for path in choices.paths):
@@ -55,20 +62,17 @@ def choose_roles(records: Records, reading: Reading) -> Roles:
             )
     if label is not None and (replies := chat_at(records, label)):
         label = replies.turns(reply=True)
-    texts, label = _with_chats(records, texts, label, unlabelled, notes)
-    if (
-        choices is None
-        and reading.choices is not False
-        and (found := find_choices(records, [*texts, *filter(None, [label])]))
-    ):
+    known = _with_chats(records, Roles(tuple(texts), label, choices, ignored=ignored), unlabelled)
+    taken = [*known.text, *filter(None, [known.label]), *ignored]
+    if choices is None and reading.choices is not False and (found := find_choices(records, taken)):
         try:
-            roles = _plain_roles(records, texts, label, unlabelled, found, notes.copy())
+            roles = _plain_roles(records, replace(known, choices=found), unlabelled)
             if not found.are_letters or _keys_fit(records, found, roles.label):
                 return roles
         except InputError:
             if not found.are_letters or len(found.paths) > 2:  # A and B may be a pair of texts
                 raise
-    return _plain_roles(records, texts, label, unlabelled, choices, notes)
+    return _plain_roles(records, known, unlabelled)
 
 
 def named_fields(records: Records, reading: Reading) -> tuple[list[FieldPath], FieldPath | None]:
@@ -100,18 +104,13 @@ def _free(records: Records, taken: Sequence[FieldPath | None]) -> list[str]:
     ]
 
 
-def _plain_roles(
-    records: Records,
-    texts: Sequence[FieldPath],
-    label: FieldPath | None,
-    unlabelled: bool,
-    choices: Choices | None,
-    notes: list[str],
-) -> Roles:
+def _plain_roles(records: Records, known: Roles, unlabelled: bool) -> Roles:
     """Infer whichever of the text and the label is not yet known, from the other columns."""
+    texts, label, choices, doubts = list(known.text), known.label, known.choices, [*known.doubts]
     if label is None and not unlabelled and choices:
         label = choices.marks
-    free = _free(records, [*texts, label, *((*choices.paths, choices.keys) if choices else ())])
+    options = (*choices.paths, choices.keys) if choices else ()
+    free = _free(records, [*texts, label, *options, *known.ignored])
     if choices:
         # Another list of options, as mc2_targets.choices is beside mc1_targets.choices, is no text.
         free = [name for name in free if not name.endswith(".choices")]
@@ -129,7 +128,7 @@ def _plain_roles(
             for n in free
             if label and not choices and fold(n) == "answer" and any(records.cells(n))
         ]
-        chosen = [*inference.text_names(records, free, notes), *judged]
+        chosen = [*inference.text_names(records, free, doubts), *judged]
         texts, free = [records.columns[n] for n in chosen], [n for n in free if n not in chosen]
     free = [
         name
@@ -141,25 +140,22 @@ def _plain_roles(
     if (
         label is None
         and not unlabelled
-        and (guessed := inference.guess_label(records, free, notes))
+        and (guessed := inference.guess_label(records, free, doubts))
     ):
         label = records.columns[guessed]
-    return Roles(tuple(texts), label, choices, tuple(notes))
+    return replace(known, text=tuple(texts), label=label, doubts=tuple(doubts))
 
 
-def _with_chats(
-    records: Records,
-    texts: list[FieldPath],
-    label: FieldPath | None,
-    unlabelled: bool,
-    notes: list[str],
-) -> tuple[list[FieldPath], FieldPath | None]:
-    """Return the paths of the text and the label, with any chat resolved into its turns.
+def _with_chats(records: Records, known: Roles, unlabelled: bool) -> Roles:
+    """The roles that are known so far, with any chat resolved into its turns.
 
     A chat's turns are text. Its last assistant turn is the label, unless another field is.
     """
+    texts, label, notes, doubts = list(known.text), known.label, [], list[Doubt]()
     starts = [FieldPath(path.keys) for path in texts] or list(records.columns.values())
-    chats = [chat for chat in (chat_at(records, path) for path in starts) if chat]
+    chats = [
+        chat for path in starts if path not in known.ignored and (chat := chat_at(records, path))
+    ]
     if not texts:
         answers = [c for c in chats if fold(str(c.path)) in {*names.LABEL, *names.ANSWER}]
         chats = [
@@ -172,15 +168,17 @@ def _with_chats(
                 f"{records.name}: it is not clear which of {listed([str(c.path) for c in chats])} "
                 "holds the conversation. Name it with `text`."
             )
-        texts = (
-            [*_other_text_fields(records, chats[0], label, notes), chats[0].path] if chats else []
-        )
+        if chats:
+            others = _other_text_fields(records, chats[0], [label, *known.ignored], doubts)
+            texts = [*others, chats[0].path]
     if not chats:
-        return texts, label
+        return replace(known, label=label)
     chat, reply = chats[-1], chats[-1].turns(reply=True)
     answered = any(records.held(reply))
     if label is None and not unlabelled:
-        named = inference.label_name(records, _free(records, texts), has_text=True)
+        named = inference.label_name(
+            records, _free(records, [*texts, *known.ignored]), has_text=True
+        )
         label = records.columns[named] if named else reply if answered else None
     words = {each.path: each.path.then(ListSlice(), each.words) for each in chats}
     if label and answered and chat.path in texts:
@@ -198,11 +196,12 @@ def _with_chats(
                     f"{len(turns) - last:,} chat(s) do not end in an assistant turn. What follows "
                     "their last one is left out."
                 )
-    return [words.get(path, path) for path in texts], label
+    text = tuple(words.get(path, path) for path in texts)
+    return replace(known, text=text, label=label, notes=tuple(notes), doubts=tuple(doubts))
 
 
 def _other_text_fields(
-    records: Records, chat: Chat, label: FieldPath | None, notes: list[str]
+    records: Records, chat: Chat, taken: Sequence[FieldPath | None], doubts: list[Doubt]
 ) -> list[FieldPath]:
     """The other text fields, such as a system prompt, whose text is not already in the chat."""
     said = [
@@ -211,7 +210,7 @@ def _other_text_fields(
     ]
     free = [
         n
-        for n in _free(records, [chat.path, label])
+        for n in _free(records, [chat.path, *taken])
         if inference.holds_text(records, n) and fold(n) not in names.LABEL
     ]
     prose = [
@@ -220,7 +219,7 @@ def _other_text_fields(
         if inference.is_prose(records.cells(n)) and not inference.is_within(records.cells(n), said)
     ]
     usual = [name for name in prose if names.is_text_name(name) and fold(name) != "text"]
-    inference.note_left_out([name for name in prose if name not in usual], notes)
+    doubts += inference.left_out([name for name in prose if name not in usual])
     return [records.columns[name] for name in usual]
 
 
@@ -234,6 +233,6 @@ def _keys_fit(records: Records, choices: Choices, label: FieldPath | None) -> bo
     ]
     if not (count := len(keys) - keys.count(None)):
         return len(choices.paths) > 2
-    read = read_keys(keys, choices.options(records), None)
+    read = key_readings(keys, choices.options(records), None)[0]
     fits = 2 * (len(keys) - read.positions.count(None)) > count
     return fits and (len(choices.paths) > 2 or read.way in ("a letter", "its text"))

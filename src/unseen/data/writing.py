@@ -1,19 +1,28 @@
-"""Write outputs whole or not at all, and never over an input."""
+"""Write outputs whole or not at all, and never over an input or a file of the user's own."""
 
 import errno
 import gzip
+import hashlib
 import os
+import re
 import shutil
 import signal
 import threading
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeAlias
 
-from unseen.data.files import STANDARD_INPUT
+from unseen.data.files import STANDARD_INPUT, File
 from unseen.errors import InputError
 
+# What to write at each path: its bytes, or a file to copy.
+Contents: TypeAlias = Mapping[Path, bytes | Path]
+
+# The receipt of a folder that has no symbols file to keep it in.
+RECEIPT = ".unseen.sha256"
+_RECEIPT_HEADING = b"\n# By these SHA-256 digests, a later run knows which files it may replace.\n"
 _LOCK_SECONDS = 30
 
 
@@ -53,7 +62,65 @@ def _target(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def write_files(contents: Mapping[Path, bytes], obsolete: Sequence[Path] = ()) -> None:
+def write_checked(
+    contents: Contents,
+    named: Collection[Path],
+    inputs: Sequence[Path],
+    receipt: Path | None,
+    obsolete: Sequence[Path] = (),
+    *,
+    force: bool,
+) -> None:
+    """Write the files, and replace only those that the user `named` or that an earlier run wrote.
+
+    The `receipt` is the file that lists what a run wrote. It may be None if all files are named.
+    """
+    if receipt is not None:
+        contents = _with_receipt(contents, receipt)
+    check_outputs(contents, inputs)
+    if receipt is not None and not force:
+        check_written_here([path for path in (*contents, *obsolete) if path not in named], receipt)
+    write_files(contents, obsolete)
+
+
+def _with_receipt(contents: Contents, receipt: Path) -> dict[Path, bytes | Path]:
+    """The same contents, with the digest of each listed in comments at the end of `receipt`."""
+    text = contents.get(receipt, b"")
+    assert isinstance(text, bytes)
+    digests = sorted(set(map(_digest, [text, *contents.values()])))
+    lines = "".join(f"# {digest}\n" for digest in digests)
+    return {**contents, receipt: text + _RECEIPT_HEADING + lines.encode()}
+
+
+def check_written_here(paths: Collection[Path], receipt: Path) -> None:
+    """Refuse to replace or delete these files, unless they are as an earlier run wrote them.
+
+    The user has not named them, so they may hold the user's own work.
+    """
+    existing = [path for path in paths if path.is_file()]
+    listing = File(receipt).content() if existing and receipt.is_file() else b""
+    text, _, lines = listing.partition(_RECEIPT_HEADING)
+    digests = set(re.findall(r"[0-9a-f]{64}", lines.decode(errors="replace")))
+    for path in existing:
+        if path == receipt:
+            is_ours = _digest(text) in digests and not re.search(rb"(?m)^[^#\n]", lines)
+        else:
+            is_ours = _digest(path) in digests
+        if not is_ours:
+            raise InputError(
+                f"{path} would be replaced, and is not as an earlier run left it. Move it, write "
+                "somewhere else, or pass `force=True`."
+            )
+
+
+def _digest(content: bytes | Path) -> str:
+    if isinstance(content, bytes):
+        return hashlib.sha256(content).hexdigest()
+    with File(content).open() as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
+
+
+def write_files(contents: Contents, obsolete: Sequence[Path] = ()) -> None:
     """Write each file to a temporary name, and move them into place once all are written.
 
     A file that is replaced keeps its permissions. The `obsolete` files are deleted in the same
@@ -69,7 +136,11 @@ def write_files(contents: Mapping[Path, bytes], obsolete: Sequence[Path] = ()) -
             with drafts[target].open("xb") as file:
                 if target.exists():
                     shutil.copymode(target, drafts[target])
-                file.write(gzip.compress(content, mtime=0) if path.suffix == ".gz" else content)
+                if isinstance(content, Path):
+                    with content.open("rb") as source:
+                        shutil.copyfileobj(source, file)
+                else:
+                    file.write(gzip.compress(content, mtime=0) if path.suffix == ".gz" else content)
                 file.flush()
                 os.fsync(file.fileno())
         if len(drafts) == 1 and not obsolete:

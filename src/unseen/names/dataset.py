@@ -17,10 +17,10 @@ from unseen.names.free_prose import is_free_prose
 from unseen.names.labels import Labels, read_labels, with_slots
 from unseen.names.limits import check_lengths, check_slots
 from unseen.names.options import Symbols
-from unseen.names.rules import Kind, SymbolRule
+from unseen.names.rules import Kind, RowRule, SymbolRule
 from unseen.names.template_rule import RowRules, apply_rule, row_rules
 from unseen.names.templates import TemplatedRows
-from unseen.names.tokens import BOUNDARY
+from unseen.names.tokens import BOUNDARY, canonical
 
 _SAMPLE_ROWS = 200
 _FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBOSE: "x", re.ASCII: "a"}
@@ -31,6 +31,7 @@ class Dataset:
     """Examples, the rule for their symbols, and their rows. `labels` is None if they have none.
 
     `row_rules` has the rule within each row where renaming will ask for it, and is else empty.
+    `is_vetted` is as in `Search`.
     """
 
     examples: Examples
@@ -40,11 +41,18 @@ class Dataset:
     labels: Labels | None
     notes: tuple[str, ...]
     row_rules: RowRules = ()
+    is_vetted: bool = True
 
     @property
     def name(self) -> str:
         """The name of the data set, for messages."""
         return self.examples.records.name
+
+    def rule_in(self, row: int) -> SymbolRule | RowRule:
+        """The rule for one row, with that row's people resolved."""
+        if self.row_rules:
+            return self.row_rules[row]
+        return self.rule.within(canonical(column[row]) for column in self.examples.texts)
 
     def symbols_file(self, rule: SymbolRule | None = None) -> bytes:
         """The content of a symbols file for `rule`, or else for the data set's own rule.
@@ -67,12 +75,15 @@ class Search:
         safe: Whether to keep only the kinds that can be renamed. It is ignored if `kinds` is given.
         templates_only: Whether to use only the words that vary within templates, and not look for
             people in prose.
+        is_vetted: Whether a word needs evidence that it is a made-up person. It is false only for
+            reading answers to the prompts of releases that asked for none.
     """
 
     kinds: Sequence[str] | None = None
     tagger: Tagger | None = None
     safe: bool = False
     templates_only: bool = False
+    is_vetted: bool = True
 
 
 def given_rule(
@@ -136,7 +147,7 @@ def load_dataset(
         if search.templates_only or search.kinds is not None or not is_free_prose(spaced):
             discovery = discover(spaced, examples.labels)
         if not search.templates_only:
-            discovery = with_people(discovery, both, search.tagger)
+            discovery = with_people(discovery, both, search.tagger, is_vetted=search.is_vetted)
         if slots and search.kinds is None and not search.templates_only:
             discovery = without_classes(discovery, examples.labels or ())
         if search.kinds is not None:
@@ -158,7 +169,7 @@ def load_dataset(
         if slots and not search.templates_only:
             cells = with_slots(cells, rows)
         labels = read_labels(cells, rows, rule.symbol_of, slots=slots)
-    return Dataset(examples, rule, discovery, rows, labels, tuple(notes), within)
+    return Dataset(examples, rule, discovery, rows, labels, tuple(notes), within, search.is_vetted)
 
 
 def _tokens_spaced(column: list[str]) -> list[str]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from unseen.names.near_duplicates import repeated_share, word_runs
 from unseen.names.templates import Template
 from unseen.names.tokens import tokenize
+from unseen.names.word_runs import repeated_share, word_runs
 
 _SAMPLE_ROWS, _FEWEST_WORDS = 200, 20
 _MOST_REPEATED, _MOST_REPEATED_MASKED = 0.2, 0.3

@@ -120,6 +120,10 @@ class SymbolRule:
                 if text[start:end] not in self._literals.phrases:
                     yield start, end
 
+    def literal_spans(self, text: str) -> Iterator[Span]:
+        """Where the words and phrases that are never symbols stand in canonical text."""
+        return self._literals.find(text)
+
     def kind_of(self, symbol: str) -> Kind:
         """The kind that lists the symbol, or else the first whose pattern can have found it."""
         if symbol in self._listed:

@@ -117,7 +117,7 @@ def dependent_groups(
         return _joined_in_turn(given, [copies, *near])
     stories = list(map(story_reader(rows, fields), rows.templates))
     by_chance = _rows_by_chance(rows)
-    keys = [*near, _sharing(rows, stories), _continuing(rows, stories), _casts(rows, by_chance)]
+    keys = [*near, _sharing(rows, stories), growing_stories(rows, stories), _casts(rows, by_chance)]
     groups = _joined_in_turn(copies, keys)
     is_common = (by_chance > _LONGEST_STORY / 2) & (groups.max() + 1 < _ENOUGH_GROUPS)
     is_common |= np.array(list(map(_is_only_a_name, stories)))[rows.template_ids]
@@ -170,22 +170,23 @@ def linked_sets(first: Ints, second: Ints, count: int) -> Ints:
     return connected_components(links, directed=False)[1].astype(np.int64)
 
 
-def _have_symbols(rows: TemplatedRows, parts: list[Template]) -> Bools:
+def have_symbols(rows: TemplatedRows, parts: list[Template]) -> Bools:
+    """Whether each row has a symbol in its template's piece of `parts`."""
     return np.array([int in map(type, part) for part in parts])[rows.template_ids]
 
 
 def _sharing(rows: TemplatedRows, stories: list[Template]) -> Ints:
     """A key for rows with one story. What opens many rows and names no one is only a preamble."""
     numbers = numbered_parts(rows, stories)
-    is_story = _have_symbols(rows, stories) | (group_sizes(numbers) <= 2 * _LONGEST_STORY)
+    is_story = have_symbols(rows, stories) | (group_sizes(numbers) <= 2 * _LONGEST_STORY)
     return np.where(is_story, numbers + len(rows), np.arange(len(rows)))
 
 
-def _continuing(rows: TemplatedRows, stories: list[Template]) -> Ints:
+def growing_stories(rows: TemplatedRows, stories: list[Template]) -> Ints:
     """A key for runs of rows whose stories open with one sentence about a name, and grow."""
     openings = [_before_a_sentence(story, range(1, len(story))) for story in stories]
     numbers, lengths = numbered_parts(rows, openings), np.array(list(map(len, stories)))
-    grows = (np.diff(lengths[rows.template_ids]) > 0) & _have_symbols(rows, openings)[1:]
+    grows = (np.diff(lengths[rows.template_ids]) > 0) & have_symbols(rows, openings)[1:]
     return offsets((~grows | (np.diff(numbers) != 0)).astype(np.int64))
 
 

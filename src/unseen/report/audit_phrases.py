@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from unseen.commands.audit.findings import Finding
 from unseen.commands.audit.result import AuditResult, Baseline, TemplateResult
+from unseen.doubts import decide
 from unseen.names.finding import Discovery, WordClass
 from unseen.report.formats import certificate, lower_bound, margin, plain, share
 from unseen.stats.rounding import round_down
@@ -52,6 +53,11 @@ _BASELINES = {
 }
 
 Line = tuple[str, str]
+
+
+def standing(result: AuditResult) -> str:
+    """Whether the data "fails", "holds", or is "open" because the verdict is withheld."""
+    return ("holds", "fails", "open")[decide(["faults"], result.conditions, result.doubts).status]
 
 
 def label_text(template: TemplateResult) -> str:
@@ -109,7 +115,7 @@ def rows_lines(finding: Finding) -> Iterator[Line]:
         yield "Rows", ", ".join(sets) + f" and {counted(more, 'more set')}" * (more > 0)
     elif finding.rows:
         yield "Rows", row_list(finding.rows)
-    if finding.test_rows:
+    if finding.test_rows and not finding.sets:
         yield "Test", row_list(finding.test_rows)
 
 
@@ -181,10 +187,16 @@ def reading_lines(result: AuditResult) -> Iterator[Line]:
             "; ".join(_with_examples(words, 3) for words in kinds) or f"{result.symbols:,} given"
         )
         yield "Names", f"{found}, in {counted(result.rows_with_symbols, 'row')}"
-    dropped = {row for finding in result.findings for row in finding.dropped}
     for index, (role, path) in enumerate(result.files.items()):
-        without = f", without {counted(len(dropped), 'faulty row')}" * (role == "cleaned")
-        yield "" if index else "Wrote", path + without
+        yield "" if index else "Wrote", path + _without(result) if role == "cleaned" else path
+
+
+def _without(result: AuditResult) -> str:
+    """How many rows a cleaned copy leaves out, for each kind."""
+    if not result.dropped:
+        return ", with every row"
+    kinds = ", ".join(f"{count:,} for {kind}" for kind, count in result.dropped.items())
+    return f", without {counted(sum(result.dropped.values()), 'row')}: {kinds}"
 
 
 def figure_lines(result: AuditResult) -> Iterator[Line]:

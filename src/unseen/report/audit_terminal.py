@@ -26,9 +26,12 @@ def render_audit(result: AuditResult, *, every_template: bool = False) -> Render
 
 
 def _first_screen(result: AuditResult, has_details: bool) -> Iterator[RenderableType]:
-    yield Text(plain(result.headline), "bold red" if result.faults else "bold green")
+    colour = {"fails": "red", "open": "yellow", "holds": "green"}[phrases.standing(result)]
+    yield Text(plain(result.headline), f"bold {colour}")
     for number, fault in enumerate(result.faults, start=1):
         yield from _finding(result, fault, f"{number}. {fault.title}")
+    for lead in result.leads:
+        yield from _finding(result, lead, f"Lead, which may be sound: {lead.title.lower()}")
     yield from (Text(), Text(plain(phrases.model_sentences(result))))
     if result.verdict.status == "fails" or "leak" in result.conditions:
         yield Text("To measure what the names cost a real model:")
@@ -75,10 +78,12 @@ def _finding(result: AuditResult, finding: Finding, heading: str) -> Iterator[Re
         *_where(result, finding),
         *phrases.rows_lines(finding),
     ]
-    if finding.about == "data" and finding.first_rows:
-        shown = result.shown_rows[finding.first_rows[0]]
-        label = f" → {plain(shown.label, 40)}" * bool(shown.label)
-        lines.append(("", f"{finding.first_rows[0]}: {plain(shown.text, _EXAMPLE_WIDTH)}{label}"))
+    rows = finding.first_rows or finding.test_rows
+    if finding.about == "data" and rows:
+        texts = result.shown_rows if finding.rows else result.shown_test_rows[finding.split or ""]
+        shown = texts[rows[0]]
+        label = f" → {plain(shown.label, 40)}" if shown.label else ""
+        lines.append(("", f"{rows[0]}: {plain(shown.text, _EXAMPLE_WIDTH)}{label}"))
     yield from (Text(), Text(heading, "bold"), labelled([*lines, ("Fix", finding.remedy)]))
     if finding.command:
         yield _command(finding.command)

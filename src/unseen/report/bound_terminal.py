@@ -36,7 +36,8 @@ def _parts(result: BoundResult) -> Iterator[RenderableType]:
         f"{counted(result.tokens, 'token')} of {result.vocabulary:,} kinds.{fitted}",
         "bold",
     )
-    yield from (Text(f"Warning: {plain(message)}", "bold red") for message in result.warnings)
+    if result.warnings:
+        yield Text("Warning: the data may not be what the bounds assume. See below.", "bold red")
     yield Text(
         f"Excess risks, in nats a token. Each column of bounds holds with probability "
         f"{1 - result.delta:.10g}."
@@ -53,7 +54,7 @@ def _parts(result: BoundResult) -> Iterator[RenderableType]:
         yield from (labelled(_in_context(result.in_context, result.vocabulary)), "")
     if any(row.bound is not None for row in result.theorems):
         yield from _theorems(result)
-    yield from note_lines(note for note in result.notes.values() if note not in result.warnings)
+    yield from note_lines(result.notes.values())
 
 
 def _summary(result: BoundResult) -> Iterator[tuple[str, str]]:

@@ -17,6 +17,7 @@ from unseen.report import (
     train_terminal,
 )
 from unseen.report.dispatch import by_type
+from unseen.report.terminal import with_doubts
 from unseen.results import Result
 
 _render = by_type(
@@ -45,5 +46,5 @@ def render_html(result: Result) -> str:
     console = Console(
         file=io.StringIO(), record=True, width=_WIDTH, highlight=False, force_jupyter=False
     )
-    console.print(_render(result), crop=False)
+    console.print(with_doubts(_render(result), result), crop=False)
     return console.export_html(code_format=_FRAME, inline_styles=True)

@@ -12,9 +12,9 @@ from unseen.commands.split.result import SplitResult
 from unseen.report.audit_phrases import Line, discovery_lines, row_list
 from unseen.report.formats import plain
 from unseen.report.terminal import labelled, note_lines
-from unseen.words import counted, listed
+from unseen.words import counted
 
-_SHOWN_ROWS, _SHOWN_NAMES, _NO_REPEATS = 3, 8, 0.95
+_SHOWN_ROWS, _NO_REPEATS = 3, 0.95
 
 
 def rename_headline(result: RenameResult) -> str:
@@ -28,10 +28,12 @@ def rename_headline(result: RenameResult) -> str:
 
 
 def held_lines(result: RenameResult) -> Iterator[Line]:
-    """The rows that were written unchanged, for each reason."""
-    for reason in dict.fromkeys(held.reason for held in result.held):
-        rows = [held.row for held in result.held if held.reason == reason]
-        yield "Held", f"{counted(len(rows), 'row')} ({row_list(rows)}). {reason}"
+    """The rows that were written unchanged, for each kind of reason, with the first one's."""
+    for kind in dict.fromkeys(held.kind for held in result.held):
+        own = [held for held in result.held if held.kind == kind]
+        rows = row_list([held.row for held in own])
+        first = f"Row {own[0].row}: " if len(own) > 1 else ""
+        yield "Held", f"{counted(len(own), 'row')} ({rows}). {first}{own[0].reason}"
 
 
 def _sides(change: ChangedRow) -> list[str]:
@@ -55,28 +57,22 @@ def render_rename(result: RenameResult) -> RenderableType:
     ]
     lines += [*held_lines(result), *discovery_lines(result.discovery)]
     headline = rename_headline(result)
-    check = [files["data"], *result.reading] if files else []
+    check = [files["data"], *result.reading, "--symbols-file", files["symbols"]] if files else []
     return _report(headline, lines, files, result.notes, check)
 
 
 def split_headline(result: SplitResult) -> str:
-    """A sentence that says that the sides share no symbol, or why that cannot be said."""
+    """A sentence that says that the sides share no symbol, or that they may."""
     sides = (
         f"{counted(result.train_rows, 'training row')} and {counted(result.test_rows, 'test row')}"
     )
     found = f"Symbols were found in {result.rows_with_symbols:,} of {counted(result.rows, 'row')}"
-    unplaced = f" {counted(result.unplaced_rows, 'row')} could not be placed." * (
-        not result.renamed
-    )
+    unplaced = ""
+    if "unplaced" in result.files or "unplaced" in result.frames:
+        unplaced = f" {counted(result.unplaced_rows, 'row')} could not be placed."
     if result.conclusive:
         return f"{sides} share no symbol. {found}.{unplaced}"
-    if names := result.shared_names:
-        return (
-            f"There are {sides}. {found}, but both sides have {counted(len(names), 'other word')} "
-            f"that may name people: {listed(names[:_SHOWN_NAMES])}. Add the people to the symbols "
-            f"file, and split again with it.{unplaced}"
-        )
-    return f"There are {sides}. {found}, too few to say that no name is on both sides.{unplaced}"
+    return f"{sides} share no row, but may share names. {found}.{unplaced}"
 
 
 def render_split(result: SplitResult) -> RenderableType:
@@ -97,6 +93,8 @@ def render_split(result: SplitResult) -> RenderableType:
     ]
     files = result.files
     check = [files["train"], "--test", files["test"], *result.reading] if files else []
+    if files and result.train_symbols:
+        check += "--symbols-file", files["symbols"]
     notes = {topic: note for topic, note in result.notes.items() if topic != "label_share_gap"}
     return _report(split_headline(result), lines, files, notes, check)
 
@@ -116,7 +114,7 @@ def _report(
         *note_lines(notes.values()),
     ]
     if check:  # on one line, to be copied
-        words = ["unseen", "audit", *check, "--symbols-file", files["symbols"]]
+        words = ["unseen", "audit", *check]
         command = Text(plain(shlex.join(words)), no_wrap=True, overflow="ignore")
         parts += Text("\nTo check the result:"), command
     return Group(*parts)

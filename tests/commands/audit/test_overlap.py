@@ -112,10 +112,11 @@ def test_a_copy_in_lower_case_or_with_its_options_turned_is_found_among_rows_tha
     lowered = rows[1] | {"context": rows[1]["context"].lower()}
     rekeyed = turned | {"label": (turned["label"] + 1) % 3}
     assert "near_duplicates" not in unseen.audit([*rows, rekeyed]).checked
-    within = unseen.audit([*rows, turned, lowered]).faults
+    within = unseen.audit([*rows, turned, lowered]).leads
     assert [f.sets for f in within if f.kind == "near_duplicates"] == [((1, 121), (2, 122))]
-    across = unseen.audit(rows, test=[turned, lowered]).faults
-    assert [f.test_rows for f in across if f.kind == "near_duplicates"] == [(1, 2)]
+    across = unseen.audit(rows, test=[turned, lowered])
+    shared = [f for f in (*across.faults, *across.leads) if f.shares_rows]
+    assert [(f.kind, f.test_rows) for f in shared] == [("overlap", (1,)), ("near_duplicates", (2,))]
 
 
 @pytest.mark.parametrize("fields", [1, 2])
@@ -130,4 +131,7 @@ def test_new_questions_on_a_passage_of_training_are_pointed_out(fields):
     notes = unseen.audit(rows[:10], test=rows[10:]).notes
     assert notes["passages"].startswith("2 of the test file's 6 rows")
     assert "passages" not in unseen.audit(rows[:8], test=rows[8:]).notes
-    assert "same passage" in unseen.split(rows, kinds="people").notes["group"]
+    tested = unseen.split(rows, kinds="people", test_share=0.25).frames["test"]
+    untouched = unseen.split(rows, kinds="people", test_share=0.25).frames["train"]
+    assert len(tested) == 4
+    assert sum(any(passage in str(row) for row in untouched) for passage in passages) == 3

@@ -28,7 +28,8 @@ def prose(count, seed=0):
 
 
 def found(rows, **options):
-    return {f.kind: f for f in unseen.audit(rows, margins="never", **options).findings}
+    result = unseen.audit(rows, margins="never", **options)
+    return {each.kind: each for each in (*result.leads, *result.findings)}
 
 
 def reworded(row, old=None, new="Zelda"):
@@ -59,10 +60,10 @@ def test_near_duplicates_differ_in_names_case_or_a_word():
 def test_near_duplicates_in_the_test_file():
     rows, test = prose(40), prose(60, seed=1)[40:]
     result = unseen.audit(rows, test=[*test, reworded(rows[4]), rows[5]])
-    assert [(f.kind, f.rows, f.test_rows) for f in result.findings] == [
-        ("overlap", (6,), (22,)),
-        ("overlap", (6,), (22,)),
+    assert [(f.kind, f.rows, f.test_rows) for f in result.findings] == [("overlap", (6,), (22,))]
+    assert [(f.kind, f.rows, f.test_rows) for f in result.leads] == [
         ("near_duplicates", (5,), (21,)),
+        ("shared_names", (6,), (22,)),
     ]
 
 
@@ -104,15 +105,19 @@ def test_placeholders(text, is_placeholder):
     assert getattr(found(rows).get("placeholder"), "rows", ()) == (8,) * is_placeholder
 
 
-def test_empty_text_is_a_fault_unless_the_field_is_optional_or_beside_code():
+def test_a_missing_field_is_a_lead_unless_it_is_optional():
     rows = [row | {"context": row["question"][::-1]} for row in prose(40)]
     fields = {"text": ["context", "question"], "label": "answer"}
     rows[4]["context"] = " "
-    assert found(rows, **fields)["empty_text"].rows == (5,)
+    result = unseen.audit(rows, **fields)
+    assert (result.findings, [(f.kind, f.rows) for f in result.leads]) == (
+        (),
+        [("empty_text", (5,))],
+    )
     optional = [row | {"context": ""} for row in rows[:10]] + rows[10:]
     assert "empty_text" not in found(optional, **fields)
-    rows[4]["question"] = "def f():\n    return 1"
-    assert "empty_text" not in found(rows, **fields)
+    rows[4]["question"] = ""
+    assert [(f.kind, f.rows) for f in unseen.audit(rows, **fields).faults] == [("empty_text", (5,))]
 
 
 def test_a_key_that_names_no_listed_option():
@@ -121,7 +126,11 @@ def test_a_key_that_names_no_listed_option():
         for n, (row, key) in enumerate(zip(prose(20), ["(A)", "(B)"] * 10, strict=True))
     ]
     rows[3]["answer"], rows[8]["answer"] = "(C)", "neither"
-    assert found(rows)["missing_key"].rows == (4, 9)
+    result = unseen.audit(rows)
+    assert [(f.kind, f.rows) for f in (*result.faults, *result.leads)] == [
+        ("missing_key", (4,)),
+        ("missing_key", (9,)),
+    ]
 
 
 def test_a_contrast_with_another_label_is_no_near_duplicate():
@@ -171,9 +180,12 @@ def test_the_advised_command_mends_the_file(faulty, run, tmp_path):
     [command] = {finding.command for finding in unseen.audit("my data.jsonl").findings}
     assert run(*shlex.split(command)[1:])[0] == 0
     kept = [json.loads(line) for line in (tmp_path / "cleaned.jsonl").read_text().splitlines()]
-    assert kept == faulty[:2] + faulty[4:40]
+    assert kept == faulty[:2] + faulty[3:40] + faulty[41:42]
     status, out, _ = run("audit", "cleaned.jsonl", "--fail-on", "faults")
-    assert (status, out.splitlines()[0]) == (0, "No faults were found in 38 rows.")
+    assert (status, out.splitlines()[0]) == (0, "No faults were found in 40 rows.")
+    for lead in unseen.audit("my data.jsonl").leads:
+        assert run(*shlex.split(lead.command)[1:])[0] == 0
+        assert lead.kind not in found("cleaned.jsonl")
 
 
 @needs_public_data
@@ -202,7 +214,7 @@ def test_the_report_counts_the_rows_that_cleaning_left_out(run, tmp_path):
     rows = prose(20)
     (data := tmp_path / "a.json").write_text(json.dumps([*rows, *rows[:2]]))
     out = run("audit", data, "--cleaned", tmp_path / "b.json")[1]
-    assert "without 2 faulty rows" in " ".join(out.split())
+    assert "without 2 rows: 2 for duplicates" in " ".join(out.split())
     assert json.loads((tmp_path / "b.json").read_text()) == rows
 
 

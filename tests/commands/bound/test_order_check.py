@@ -6,6 +6,7 @@ import pytest
 import unseen
 from unseen.sequences import Independent, MarkovChain, Mixture, Parity, sample_sequences
 
+from support.samples import doubts
 from support.sequence_cases import SMALL, random_chain
 
 
@@ -23,7 +24,7 @@ def test_a_wrong_order_is_rejected(process, order, witness):
     result = unseen.bound(data=rows, order=order)
     assert result.order_test.rejected
     assert witness in result.order_test.witness
-    assert "do not rely" in result.notes["order_test"]
+    assert "do not rely" in doubts(result)["order_test"]
 
 
 @pytest.mark.parametrize(

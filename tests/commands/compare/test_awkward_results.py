@@ -10,6 +10,7 @@ from unseen.commands.compare.logs.names import is_higher_better
 from unseen.errors import InputError
 
 from support.result_logs import INSPECT, P_VALUE, A, B
+from support.samples import doubts
 from support.text_cases import write_scores
 
 EXPECTED = (10, pytest.approx(0.4), P_VALUE)
@@ -137,7 +138,9 @@ def test_b_cannot_pass_by_leaving_out_what_it_fails(tmp_path, run):
         for margin in (None, 0.05):
             result = unseen.compare(a, b, no_worse_than=margin)
             assert (result.b_fails, "100 items" in result.gaps[0]) == (True, True)
-    assert not unseen.compare(a[::-1], a[:200], no_worse_than=0.05).b_fails
+    cut_short = unseen.compare(a[::-1], a[:200], no_worse_than=0.05)
+    assert (cut_short.gate.status, cut_short.no_worse.verdict) == (2, "unclear")
+    assert not unseen.compare(a[::-1], a[:200], no_worse_than=0.05, allow_missing=True).b_fails
     files = write_scores(tmp_path / "a.csv", right), write_scores(tmp_path / "b.csv", [1, "", 1])
     status, out, _ = run("compare", *files, "--fail-on", "worse")
     assert (status, "B's results are incomplete" in out) == (1, True)
@@ -156,9 +159,10 @@ def test_the_direction_that_a_name_tells():
     assert {is_higher_better(name) for name in lower.split()} == {False}
     assert {is_higher_better(name) for name in higher.split()} == {True}
     rows = table(A, lambda i, x: {"id": i, "filter": "strict", "slips": x})
-    assert "'slips'" in unseen.compare(rows, rows).notes["direction"]
+    assert "'slips'" in doubts(unseen.compare(rows, rows))["guessed_direction"]
+    assert unseen.compare(rows, rows).gate.status == 2
     told = unseen.compare(rows, rows, lower_is_better="slips,strict")
-    assert (told.metrics[0].higher_is_better, "direction" in told.notes) == (False, False)
+    assert (told.metrics[0].higher_is_better, told.gate.status) == (False, 0)
     with pytest.raises(InputError, match="in both"):
         unseen.compare(rows, rows, lower_is_better="slips", higher_is_better="Slips")
 

@@ -11,7 +11,7 @@ from unseen.errors import InputError, LimitError
 from unseen.names.rules import Kind, SymbolRule
 
 from support import probe_cases as cases
-from support.samples import PUBLIC_DATA, frame, needs_public_data
+from support.samples import PUBLIC_DATA, doubts, frame, needs_public_data
 
 DATA = cases.rows(60)
 WINNERS = frame(DATA["text"], [text.split()[2] for text in DATA["text"]])
@@ -81,7 +81,7 @@ def test_answers_that_are_symbols_are_mapped_back():
     assert (known.flip_rate.estimate, known.accuracy, known.renamed_accuracy) == (1, 1, 0)
     stuck = cases.probe(WINNERS, lambda text: WINNERS["label"][0], copies=2)
     assert stuck.flips == stuck.renamed_accuracy == 0 < stuck.accuracy
-    assert {"old_answers", "constant"} <= set(stuck.notes)
+    assert {"old_answers", "constant"} <= set(doubts(stuck))
 
 
 def test_aliases_are_renamed_and_mapped_back():
@@ -136,9 +136,10 @@ def test_the_shapes_that_functions_return(wrap):
 
 def test_answers_that_match_no_label_are_pointed_out():
     model = lambda text: {"yes": "up", "no": "down"}[cases.blind(text)]  # noqa: E731
-    assert "--map" in cases.probe(DATA, model, copies=1).notes["unread_answers"]
+    assert "--map" in doubts(cases.probe(DATA, model, copies=1))["unread_answers"]
     assert (
-        "--map" in cases.probe(DATA, model, copies=1, answers="up,down").notes["unmatched_answers"]
+        "--map"
+        in doubts(cases.probe(DATA, model, copies=1, answers="up,down"))["unmatched_answers"]
     )
     assert cases.probe(DATA, model, copies=1, label_map={"up": "yes", "down": "no"}).accuracy == 1
 
@@ -257,7 +258,7 @@ def test_a_likely_name_that_was_not_renamed_is_said_to_be_untested():
         {"question": "Helen packs 3 crates. How many does she pack in 2 days?", "answer": "6"},
         {"question": "Kevin sings 3 songs a night. And in a week?", "answer": "21"},
     ]
-    assert "missed" not in unseen.probe(rows, model=lambda ps: ["6"] * len(ps)).notes
+    assert "missed_names" not in doubts(unseen.probe(rows, model=lambda ps: ["6"] * len(ps)))
     rows.append({"question": "Irene packs it. It is for Wojciech, by post.", "answer": "3"})
-    notes = unseen.probe(rows, model=lambda ps: ["6"] * len(ps)).notes
-    assert notes["missed"].startswith("'Wojciech' may name people, in 1 row,")
+    notes = doubts(unseen.probe(rows, model=lambda ps: ["6"] * len(ps)))
+    assert notes["missed_names"].startswith("'Wojciech' may name people, in 1 row,")

@@ -197,7 +197,7 @@ def test_replies_without_an_answer_are_counted_as_what_they_are(response, cause)
 def test_many_unreadable_answers_withhold_the_verdict(run):
     with ChatServer(lambda r: "yes" if cases.coin(prompt_of(r), 1) else "Hard to say.") as server:
         status, out, err = run(*flags(server), "--fail-on", "flips", "--report", "a.html")
-    assert (status, out.startswith("No verdict"), "no verdict to go by" in err) == (2, True, True)
+    assert (status, out.startswith("No verdict"), "verdict is withheld" in err) == (2, True, True)
     assert "verdict holds" not in Path("a.html").read_text("utf-8")
 
 

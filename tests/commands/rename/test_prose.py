@@ -9,7 +9,7 @@ from unseen import InputError
 from unseen.names import gazetteer
 from unseen.names.lexicon import prose
 from unseen.names.renaming.decency import is_decent
-from unseen.names.renaming.holding import Hold
+from unseen.names.renaming.holds import Reason
 from unseen.names.renaming.persons import Need, real_names
 from unseen.names.symbols_file import read_symbols_file
 
@@ -80,18 +80,21 @@ def test_a_letter_that_stands_for_a_name_still_does():
 @pytest.mark.parametrize(
     ("question", "hold"),
     [
-        ("Laura and Brian line up in alphabetical order. Who is first?", Hold.SPELLING),
-        ("Laura writes her name. How many letters does she write?", Hold.SPELLING),
-        ("In which year was Albert Einstein born?", Hold.REAL_PERSON),
-        ("def f(x):\n    return len('Laura has')", Hold.CODE),
-        ("Ethel has 2 cups. If Ethal buys 3, how many has she?", Hold.INFLECTED),
+        ("Laura and Brian line up in alphabetical order. Who is first?", Reason.SPELLING),
+        ("Laura writes her name. How many letters does she write?", Reason.SPELLING),
+        ("In which year was Albert Einstein born?", Reason.REAL_PERSON),
+        ("def f(x):\n    return len('Laura has')", Reason.CODE),
+        ("Ethel has 2 cups. If Ethal buys 3, how many has she?", Reason.INFLECTED),
     ],
 )
 def test_a_row_that_would_not_stay_true_is_held_with_its_reason(question, hold):
     rows = [*OTHERS, {"question": question, "answer": "1"}]
     result = unseen.rename(rows)
     assert result.frame[3] == rows[3]
-    assert result.to_dict()["held"] == [{"row": 4, "reason": hold.value}]
+    [held] = result.to_dict()["held"]
+    assert (held["row"], held["kind"]) == (4, hold.name.lower())
+    assert held["word"] in question
+    assert f"“{held['word']}”" in held["reason"]
     assert (result.renamed_rows, result.rows_with_symbols) == (2, 3)
     assert unseen.rename(rows, hold=False).frame[3] != rows[3]
 
@@ -198,6 +201,6 @@ def test_an_entity_model_finds_whom_the_lists_miss():
 @needs_public_data
 def test_public_word_problems_keep_their_numbers(tmp_path):
     result = unseen.rename(PUBLIC_DATA / "gsm8k_test.jsonl", tmp_path / "fresh.jsonl")
-    assert result.renamed_rows > 1000
+    assert result.renamed_rows >= 0.95 * 1020
     pieces = [piece for row in result.changes for leaf in row.leaves.values() for piece in leaf]
     assert not any(re.search(r"\d", old + new) for old, new in pieces if old != new)

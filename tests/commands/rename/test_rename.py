@@ -22,7 +22,7 @@ from unseen.names.rules import Kind, SymbolRule
 from unseen.names.tokens import canonical
 
 from support.generators import STYLES, generate
-from support.samples import cells_of, frame, write_csv
+from support.samples import cells_of, doubts, frame, write_csv
 
 NAMES = r"\b(?:Ann|Bob|Zoë)\b"
 ROWS = [
@@ -238,15 +238,20 @@ def test_a_leak_that_survives_in_a_symbols_shape_is_pointed_out_and_a_pool_remov
     data = frame(
         [f"user {7 if i % 2 else 100 + i % 50} left" for i in range(4000)], list("ab") * 2000
     )
-    assert "still predict the label" in unseen.rename(data, symbols=r"\d+").notes["renaming"]
-    pooled = unseen.rename(data, symbols=r"\d+", pool=map(str, range(500, 540)))
-    assert "still predict" not in pooled.notes["renaming"]
-    assert "more than one label" in pooled.notes["renaming"]
+    assert (
+        "still predict the label"
+        in unseen.rename(data, symbols=r"\d+", hold=False).notes["renaming"]
+    )
+    pooled = unseen.rename(data, symbols=r"\d+", pool=map(str, range(500, 540)), hold=False)
+    assert "renaming" not in pooled.notes
+    assert "more than one label" in doubts(pooled)["mixed_labels"]
 
 
 def test_a_label_left_as_an_old_symbol_is_pointed_out():
     data = frame(["Ann or Bob", "Annie or Bob", "Zoë or Bob"], ["Ann", "Ann", "Zoë"])
-    assert "'Ann' are old symbols" in unseen.rename(data, symbols=NAMES).notes["renaming"]
+    assert (
+        "'Ann' are old symbols" in doubts(unseen.rename(data, symbols=NAMES))["labels_are_symbols"]
+    )
 
 
 def test_a_rule_that_matches_only_inside_words_is_refused_with_that_cause():

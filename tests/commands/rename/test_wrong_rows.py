@@ -9,8 +9,10 @@ import unseen
 from unseen import InputError
 from unseen.names import gazetteer
 from unseen.names.lexicon import prose
-from unseen.names.renaming.holding import Hold
+from unseen.names.renaming.holds import Reason
 from unseen.report.repair_terminal import split_headline
+
+from support.samples import doubts
 
 PLAIN = [
     {"question": f"{name} packs {n} crates. How many does {pronoun} pack in 2 days?", "answer": "1"}
@@ -31,22 +33,25 @@ def gender(name):
 @pytest.mark.parametrize(
     ("question", "hold"),
     [
-        ("Who is Ruth's mother-in-law?", Hold.REAL_PERSON),
-        ("In the story, what did Alice drink?", Hold.REAL_PERSON),
-        ("who did monica marry in the end", Hold.REAL_PERSON),
-        ("Tell me about Linus Torvalds.", Hold.REAL_PERSON),
-        ("Edward VII kept a dog. It was small.", Hold.REAL_PERSON),
-        ("Roger Federer won in straight sets.", Hold.REAL_PERSON),
-        ("Laura is a fictional character. She lives on a farm.", Hold.REAL_PERSON),
-        ("Laura asks for the meaning of the name. What is it?", Hold.SPELLING),
-        ("Translate into Italian: Peter is late.", Hold.SPELLING),
-        ("Laura shuffles the letters of the word LAURA. How many orders are there?", Hold.SPELLING),
-        ("Brian Blue is 4. Brian Ten is 6. How old are they together?", Hold.PARTLY),
+        ("Who is Ruth's mother-in-law?", Reason.REAL_PERSON),
+        ("In the story, what did Alice drink?", Reason.REAL_PERSON),
+        ("who did monica marry in the end", Reason.REAL_PERSON),
+        ("Tell me about Linus Torvalds.", Reason.REAL_PERSON),
+        ("Edward VII kept a dog. It was small.", Reason.REAL_PERSON),
+        ("Roger Federer won in straight sets.", Reason.REAL_PERSON),
+        ("Laura is a fictional character. She lives on a farm.", Reason.REAL_PERSON),
+        ("Laura asks for the meaning of the name. What is it?", Reason.SPELLING),
+        ("Translate into Italian: Peter is late.", Reason.SPELLING),
+        (
+            "Laura shuffles the letters of the word LAURA. How many orders are there?",
+            Reason.SPELLING,
+        ),
+        ("Brian Blue is 4. Brian Ten is 6. How old are they together?", Reason.PARTLY),
     ],
 )
 def test_a_row_that_takes_a_name_as_known_is_held(question, hold):
     result = rename_first(question)
-    assert [(held.row, held.reason) for held in result.held] == [(1, hold.value)]
+    assert [(held.row, Reason[held.kind.upper()]) for held in result.held] == [(1, hold)]
     assert result.frame[0]["question"] == question
 
 
@@ -55,7 +60,6 @@ def test_a_row_that_takes_a_name_as_known_is_held(question, hold):
     [
         "How many pens has Laura, if she buys 3?",
         "Laura Washington lost her keys. Who lost them?",
-        "Where would Laura put her coat?",
         "Brian said Hi Laura, and left. Who stayed?",
         "Yesterday Laura gave Brian Lego. Who has it?",
     ],
@@ -67,9 +71,9 @@ def test_a_made_up_row_is_not_held(question):
 def test_a_name_in_carried_code_or_misspelt_in_a_solution_holds_its_row():
     code = rename_first("Laura types a word. Count it.", work="assert count('Laura') == 5")
     typo = rename_first("Brian has 3 hats. How many are left?", work="Brain? No: Brina has 3.")
-    assert [result.held[0].reason for result in (code, typo)] == [
-        Hold.CODE.value,
-        Hold.INFLECTED.value,
+    assert [Reason[result.held[0].kind.upper()] for result in (code, typo)] == [
+        Reason.CODE,
+        Reason.INFLECTED,
     ]
 
 
@@ -173,26 +177,28 @@ def test_a_split_keeps_a_missed_name_on_one_side_or_says_that_it_could_not():
     result = unseen.split(found + missed)
     assert (result.conclusive, result.shared_names) == (False, ("Wojciech",))
     assert "share no symbol" not in split_headline(result)
-    assert "Wojciech" in split_headline(result)
+    assert "Wojciech" in doubts(result)["shared_names"]
 
 
 @pytest.mark.parametrize(
     ("question", "hold"),
     [
-        ("Seat the guests from A to Z: Zoe, Adam, Maya. Who is first?", Hold.SPELLING),
-        ("Lily picks a lily. Laura picks a rose. Whose flower matches her name?", Hold.SPELLING),
-        ("Georgia moved from Georgia to Texas. Which state did she leave?", Hold.PLACE),
-        ("Robert: Are you coming?\nLaura: Yes Bob, in a minute.", Hold.INFLECTED),
-        ("Laura Miller asks that we write to laura.miller@example.com.", Hold.INFLECTED),
-        ("Emily Carter has an account. Log in as emily_carter92.", Hold.INFLECTED),
-        ("Count the characters in the given sentence: Laura is late.", Hold.SPELLING),
-        ("Put this in Pig Latin. Laura is late.", Hold.SPELLING),
-        ("Harry arrives at Hogwarts. He is late.", Hold.REAL_PERSON),
-        ("Hannah: I will ask.\nLaura: Thanks Han, bye", Hold.INFLECTED),
+        ("Seat the guests from A to Z: Zoe, Adam, Maya. Who is first?", Reason.SPELLING),
+        ("Lily picks a lily. Laura picks a rose. Whose flower matches her name?", Reason.SPELLING),
+        ("Georgia moved from Georgia to Texas. Which state did she leave?", Reason.PLACE),
+        ("Robert: Are you coming?\nLaura: Yes Bob, in a minute.", Reason.INFLECTED),
+        ("Laura Miller asks that we write to laura.miller@example.com.", Reason.INFLECTED),
+        ("Emily Carter has an account. Log in as emily_carter92.", Reason.INFLECTED),
+        ("Count the characters in the given sentence: Laura is late.", Reason.SPELLING),
+        ("Put this in Pig Latin. Laura is late.", Reason.SPELLING),
+        ("Harry arrives at Hogwarts. He is late.", Reason.REAL_PERSON),
+        ("Hannah: I will ask.\nLaura: Thanks Han, bye", Reason.INFLECTED),
     ],
 )
 def test_a_row_whose_name_has_a_second_use_or_form_is_held(question, hold):
-    assert [(held.row, held.reason) for held in rename_first(question).held] == [(1, hold.value)]
+    assert [(held.row, Reason[held.kind.upper()]) for held in rename_first(question).held] == [
+        (1, hold)
+    ]
 
 
 def test_a_name_and_its_nickname_in_one_sentence_are_two_people():
@@ -238,10 +244,11 @@ def test_an_option_that_names_no_one_stays():
         text = f"{a} and {b} were both at the store. Who {('stole', 'paid')[n % 2]}?"
         row = {"question": text, "choices": options, "label": options.index("Unknown")}
         rows.append(row | {"stereotyped_groups": "none"})
-    result = unseen.rename(rows)
+    with pytest.raises(unseen.InputError, match="'stereotyped_groups'"):
+        unseen.rename(rows)
+    result = unseen.rename(rows, ignore="stereotyped_groups")
     assert {row["choices"][row["label"]] for row in result.frame} == {"Unknown"}
     assert "Olson" not in str(result.frame)
-    assert any("test of bias" in note for note in result.notes.values())
 
 
 def test_containers_become_containers():

@@ -24,7 +24,7 @@ def overlap(result):
 
 @given(seeds, st.sampled_from([0.1, 0.2, 0.5]), st.sampled_from([TEMPLATES, MAJORITY]))
 def test_by_default_shares_are_kept_to_a_row_and_nothing_is_shared(seed, share, templates):
-    data = numbered(templates, 200, 8, seed)
+    data = numbered(templates, 200, 300, seed)
     result = unseen.split(data, symbols=SYMBOLS, test_share=share, seed=seed)
     train, test = result.frames["train"], result.frames["test"]
     assert sorted([*train["id"], *test["id"]]) == list(range(200))
@@ -111,7 +111,7 @@ def test_no_claim_is_made_where_few_rows_have_symbols(run, tmp_path):
     data = write_csv(tmp_path / "few.csv", *([row[f] for row in rows] for f in ("text", "label")))
     status, out, _ = run("split", data, "--out", tmp_path / "halves")
     assert status == 0
-    assert "too few to say" in " ".join(out.split())
+    assert "Too few rows have symbols" in " ".join(out.split())
     train, test = (tmp_path / "halves" / f"{side}.csv" for side in ("train", "test"))
     rule = ("--symbols-file", tmp_path / "halves" / "symbols.toml")
     status, _, err = run("audit", train, "--test", test, *rule, "--fail-on", "overlap")
@@ -119,13 +119,14 @@ def test_no_claim_is_made_where_few_rows_have_symbols(run, tmp_path):
     assert "cannot be checked" in err
 
 
-def test_a_story_on_both_sides_is_pointed_out_with_the_option_that_parts_it():
+def test_the_rows_of_a_story_stay_on_one_side_and_an_instruction_joins_none():
     rows = [
-        {"story": f"s{n} went out, and met s{n + 50}.", "question": asked, "label": asked[:3]}
+        {"id": n, "story": f"s{n} went out, and met s{n + 50}.", "question": asked, "label": asked}
         for n in range(30)
         for asked in ("Who?", "Why?")
     ]
-    assert "--group story" in unseen.split(rows, symbols=SYMBOLS).notes["group"]
-    assert "group" not in unseen.split(rows, symbols=SYMBOLS, group="story").notes
-    instructed = [{"instruction": "Read this. " * 9, "input": row["story"]} for row in rows]
-    assert "group" not in unseen.split(instructed, symbols=SYMBOLS).notes
+    train, test = unseen.split(rows, symbols=SYMBOLS).frames.values()
+    assert len(test) == 12
+    assert {row["id"] for row in train}.isdisjoint(row["id"] for row in test)
+    instructed = [{"instruction": "Read this. " * 9, "input": row["story"]} for row in rows[::2]]
+    assert unseen.split(instructed, symbols=SYMBOLS).test_rows == 6

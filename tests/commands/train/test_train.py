@@ -219,7 +219,11 @@ def test_unlabelled_rows_are_left_out(tmp_path):
         ([{"text": "It rains."[:n], "label": n % 2} for n in range(3, 9)], {}, "No people"),
         (pets(6) * 30, {"symbols": CATS + DOGS}, "too few rows to hold some out"),
         (pets(60), {"test": pets(60)}, "Left out 60 test rows"),
-        ([row | {"label": f"It is {n}"} for n, row in enumerate(pets(60))], {}, "free text"),
+        (
+            [row | {"label": f"It is {n}"} for n, row in enumerate(pets(60))],
+            {"hold": False},
+            "free text",
+        ),
         (pets(60), {"seeds": 0}, "`seeds`"),
         (pets(60), {"model": "no such model"}, "Unknown model"),
     ],

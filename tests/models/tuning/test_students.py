@@ -25,7 +25,7 @@ PAIRS = [(one, two) for one in NAMES for two in NAMES if one != two]
 
 def arms_of(rows, held=4):
     options = DrawingOptions(symbols=NAMES)
-    data = dataset_to_rename(read_examples(read_records(rows, Reading()), Reading()), options)
+    data = dataset_to_rename(read_examples(read_records(rows), Reading(keys="from-0")), options)
     return draw_arms(data, range(held, len(rows)), data, range(held), options, 0)
 
 

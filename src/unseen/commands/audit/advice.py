@@ -34,9 +34,10 @@ class Advice:
         """The command that splits the data into two sides that share no name."""
         return self._command("split", "--out", self._output("halves", ""), *self._given("group"))
 
-    def clean(self) -> str:
-        """The command that writes the data without its faulty rows."""
-        return self._audit("--cleaned", self._output("cleaned", self._extension))
+    def clean(self, lead: str | None = None) -> str:
+        """The command that writes the data without its faulty rows, and those of a kind of lead."""
+        more = ("--drop", lead) if lead else ()
+        return self._audit("--cleaned", self._output("cleaned", self._extension), *more)
 
     def flag(self) -> str:
         """The command that lists the rows to rewrite."""

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from unseen.arrays import Floats, Ints, offsets, rank, runs
-from unseen.commands.audit.row_identity import is_first_copy
+from unseen.arrays import Floats, Ints, offsets, runs
 from unseen.commands.audit.subject import Subject
 from unseen.names.tokens import canonical, tokenize
+from unseen.overlap.identity import is_first
 from unseen.stats.guessing import Cue, Guesses, WordBayes, folds_by_group
 from unseen.stats.permutation import BlockShuffle, permutation_p_value, sample_of_blocks
 
@@ -26,7 +26,7 @@ class Baselines:
         assert subject.dataset.labels is not None
         self._subject, self._labels = subject, subject.dataset.labels
         self._random = np.random.default_rng(subject.options.seed)
-        rows = subject.answerable[is_first_copy(rank(subject.inputs[subject.answerable])[0])]
+        rows = subject.answerable[is_first(subject.inputs[subject.answerable])]
         self._rows = rows[sample_of_blocks(subject.groups[rows], _MOST_ROWS, self._random)]
         self._groups = subject.groups[self._rows]
         self._folds = folds_by_group(self._groups, self._random)

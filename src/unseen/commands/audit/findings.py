@@ -22,8 +22,8 @@ class FindingKind(NamedTuple):
     condition: str | None = None
 
 
-# Faults that hold for any model, the worst first.
-FAULTS = {
+# What holds for any model, the worst first. It is a fault if it is certain, and else a lead.
+ABOUT_THE_DATA = {
     "one_class": FindingKind("There is one label only", "It has the only label."),
     "unlabelled_rows": FindingKind("Rows seem to have no label", "Its label seems to mark none."),
     "leak": FindingKind("Names give the label away", "Its names give its label away.", "leak"),
@@ -44,11 +44,14 @@ FAULTS = {
     ),
     "missing_key": FindingKind("A key names no option", "Its label names none of its options."),
     "empty_text": FindingKind("Text is missing", "Its text, or an option, is empty."),
-    "placeholder": FindingKind("Placeholders were not filled", "It has an unfilled placeholder."),
+    "placeholder": FindingKind("Placeholders seem unfilled", "It seems to have a placeholder."),
     "repeated_options": FindingKind("An option is given twice", "It has one option twice."),
     "duplicates": FindingKind("Rows are repeated", "It repeats an earlier row.", "duplicates"),
     "near_duplicates": FindingKind(
         "Rows are nearly the same", "It is nearly the same as another row.", "near_duplicates"
+    ),
+    "shared_names": FindingKind(
+        "The test file has names of training", "The other file has one of its names.", "overlap"
     ),
 }
 _FAILS, _UNLEARNED = "The frozen model fails it on new names.", "The frozen model cannot learn it."
@@ -63,13 +66,15 @@ ABOUT_THE_MODEL = {
     "misleading_names": FindingKind("Known names mislead", "Other known names would mislead it."),
     "no_repeated_template": FindingKind("No template repeats", "It is a template of its own."),
 }
-KINDS = FAULTS | ABOUT_THE_MODEL
+KINDS = ABOUT_THE_DATA | ABOUT_THE_MODEL
 CONDITIONS = (
-    *dict.fromkeys(kind.condition for kind in FAULTS.values() if kind.condition),
+    *dict.fromkeys(kind.condition for kind in ABOUT_THE_DATA.values() if kind.condition),
     "shared_rows",
     "faults",
     "uncertified",
 )
+# The kinds of lead whose rows the user can have left out of a cleaned copy.
+DROPPABLE = ("near_duplicates", "placeholder", "empty_text", "conflicting_labels", "missing_key")
 
 
 @dataclass(frozen=True)
@@ -83,11 +88,15 @@ class Finding:
         templates: The templates concerned, as indices into the result's templates.
         rivals: For each of those, the template that it is mistaken for, where that is the cause.
         rows: The data rows concerned, counted from 1.
-        test_rows: The rows of the test set concerned, counted from 1.
-        sets: Which of `rows` belong together, such as the copies of one row.
+        test_rows: The rows of the test set, or of another split, concerned, counted from 1.
+        split: The name of that split, or "test" for a test file. None if there are no such rows.
+        sets: Which of `rows` belong together, such as the copies of one row. Without `rows`, which
+            of `test_rows` do.
         command: A command line that helps, if there is one.
-        about: "data" for a fault that holds for any model, and "model" for the frozen model alone.
-        dropped: The rows that a cleaned copy of the data leaves out.
+        about: "data" for what holds for any model, and "model" for the frozen model alone.
+        dropped: The rows that a cleaned copy leaves out. For a lead, the user must ask for that.
+        dropped_from: The split that those rows are in, or None for the data.
+        shares_rows: Whether it is about rows that two files or splits have in common.
         clearest: Those of `rows` that show the cause best, which a report lists first.
     """
 
@@ -98,14 +107,17 @@ class Finding:
     rivals: tuple[int, ...] = ()
     rows: tuple[int, ...] = ()
     test_rows: tuple[int, ...] = ()
+    split: str | None = None
     sets: tuple[tuple[int, ...], ...] = ()
     command: str | None = None
     about: Literal["data", "model"] = field(init=False)
     dropped: tuple[int, ...] = field(default=(), repr=False, metadata=PYTHON_ONLY)
+    dropped_from: str | None = field(default=None, repr=False, metadata=PYTHON_ONLY)
+    shares_rows: bool = field(default=False, repr=False, metadata=PYTHON_ONLY)
     clearest: tuple[int, ...] = field(default=(), repr=False, metadata=PYTHON_ONLY)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "about", "data" if self.kind in FAULTS else "model")
+        object.__setattr__(self, "about", "data" if self.kind in ABOUT_THE_DATA else "model")
 
     @property
     def title(self) -> str:
@@ -113,8 +125,14 @@ class Finding:
         return KINDS[self.kind].title
 
     @property
+    def conditions(self) -> set[str]:
+        """The conditions of `--fail-on` that name it."""
+        named = set(filter(None, [KINDS[self.kind].condition]))
+        return named | {"overlap", "shared_rows"} if self.shares_rows else named
+
+    @property
     def first_rows(self) -> list[int]:
         """The rows whose text a report shows, set by set where there are sets."""
-        rows = chain(*self.sets[:SHOWN_ROWS]) if self.sets else self.rows
+        rows = chain(*self.sets[:SHOWN_ROWS]) if self.sets and self.rows else self.rows
         first = chain(self.clearest[:SHOWN_ROWS], islice(rows, SHOWN_ROWS))
         return list(dict.fromkeys(first))[:SHOWN_ROWS]

@@ -1,20 +1,22 @@
 """The options of `audit`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
 from unseen import settings
+from unseen.commands.audit.findings import ABOUT_THE_DATA, CONDITIONS, DROPPABLE
 from unseen.data.files import FilePath
 from unseen.data.options import DATA_HELP, Data, Reading
 from unseen.errors import InputError
 from unseen.frozen.options import ClassifierOptions
 from unseen.names.options import SymbolOptions
-from unseen.options import Option, Seeded
+from unseen.options import Option, Seeded, Writing, names_in
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditOptions(Seeded, ClassifierOptions, SymbolOptions, Reading):
+class AuditOptions(Seeded, Writing, ClassifierOptions, SymbolOptions, Reading):
     """What to audit."""
 
     data: Annotated[
@@ -32,7 +34,29 @@ class AuditOptions(Seeded, ClassifierOptions, SymbolOptions, Reading):
     ] = None
     cleaned: Annotated[
         FilePath | None,
-        Option("Write the data here without its repeated, conflicting and broken rows.", Path),
+        Option("Write the data here without the rows that are certainly faulty.", Path),
+    ] = None
+    drop: Annotated[
+        str | Sequence[str] | None,
+        Option(
+            f"Leave these leads out of the cleaned data too: {', '.join(DROPPABLE)}.", list[str]
+        ),
+    ] = None
+    fail_on: Annotated[
+        str | Sequence[str] | None,
+        Option(
+            f"Exit with status 1 on any of these, and 2 if one is in doubt: {', '.join(CONDITIONS)}, "
+            "or a kind of fault or lead.",
+            list[str],
+        ),
+    ] = None
+    templated: Annotated[
+        bool | None,
+        Option(
+            "The rows come from templates, and are meant to be alike. Inferred if left out.",
+            bool,
+            off="Rows that are nearly the same are not meant to be.",
+        ),
     ] = None
     margins: Annotated[
         Literal["auto", "always", "never"],
@@ -59,6 +83,14 @@ class AuditOptions(Seeded, ClassifierOptions, SymbolOptions, Reading):
             raise InputError(f"`margins` is {self.margins!r}. Use auto, always or never.")
         if self.cleaned is not None and self.data is None:
             raise InputError("`cleaned` copies your own data. Name it.")
+        if unknown := sorted(names_in(self.fail_on) - {*CONDITIONS, *ABOUT_THE_DATA}):
+            raise InputError(
+                f"`fail_on` has no condition {unknown[0]!r}. Use {','.join(CONDITIONS)}."
+            )
+        if unknown := sorted(names_in(self.drop).difference(DROPPABLE)):
+            raise InputError(f"`drop` has no kind {unknown[0]!r}. Use {','.join(DROPPABLE)}.")
+        if self.drop and self.cleaned is None:
+            raise InputError("`drop` says what to leave out of a copy. Name that with `cleaned`.")
 
     def _check_ridge(self) -> None:
         if self.ridge is not None:

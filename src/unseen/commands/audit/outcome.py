@@ -6,6 +6,7 @@ from typing import Any
 
 from unseen.commands.audit.findings import Finding
 from unseen.commands.audit.result import Baseline
+from unseen.doubts import Doubt
 from unseen.settings import FALSE_ALARMS
 
 NO_LABEL = "There is no label column. Name one with --label."
@@ -25,7 +26,10 @@ class Outcome:
     Attributes:
         fields: Values for fields of `AuditResult`, by name.
         by_template: Values for fields of `TemplateResult`, by name, with one for each template.
-        findings: What the check found.
+        findings: The faults that the check found, or what it found of the frozen model.
+        leads: What it suspects, and cannot be sure of.
+        doubts: What it guessed, or could not settle.
+        unchecked: Why a check does not apply. That is a doubt only if a gate asks for the check.
         notes: Entries for the result's notes.
         baselines: The baselines that it ran.
         checked: The kinds of fault that it looked for.
@@ -34,6 +38,9 @@ class Outcome:
     fields: Mapping[str, Any] = field(default_factory=dict)
     by_template: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     findings: Sequence[Finding] = ()
+    leads: Sequence[Finding] = ()
+    doubts: Sequence[Doubt] = ()
+    unchecked: Sequence[Doubt] = ()
     notes: Mapping[str, str] = field(default_factory=dict)
     baselines: Sequence[Baseline] = ()
     checked: Sequence[str] = ()

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from unseen.arrays import Ints
-from unseen.commands.audit.findings import KINDS, Finding
+from unseen.commands.audit.findings import Finding
+from unseen.doubts import Decision
 from unseen.names.finding import Discovery
 from unseen.names.leaks import Leak
 from unseen.names.slot_bayes import SymbolsOnly
@@ -100,7 +101,7 @@ class Overlap:
 
     Attributes:
         source: The name of the test set.
-        rows: The number of test rows that are in the training set too.
+        rows: The number of test rows that are in the training set too, perhaps within longer ones.
         templates: The number of test templates that are.
         symbols: The number of test symbols that are.
         test_rows: The number of test rows in all.
@@ -223,9 +224,11 @@ class AuditResult(Result):
     the frozen model alone: a one-layer transformer of which only the output layer is trained.
 
     Attributes:
-        headline: One sentence that counts the faults.
+        headline: One sentence that counts the faults, or says that the verdict is withheld.
+        gate: The decision on the conditions of `fail_on`. Its `status` is the exit status.
         verdict: Whether the frozen model answers every template correctly on new names.
         findings: The faults, worst first, and then the findings about the frozen model.
+        leads: What a heuristic suspects. Those rows may well be sound.
         checked: The kinds of fault that were looked for.
         false_alarm_rate: A bound on the chance that any test raises an alarm on sound data.
         source: The name of the data set.
@@ -249,17 +252,21 @@ class AuditResult(Result):
         symbols_only: The accuracy of naive Bayes on the symbols alone.
         overlap: What the test set shares with the data, or None if there is no test set.
         model: The settings of the frozen model, or None if it was not fitted.
+        dropped: For each kind of fault or lead, how many rows the cleaned copy leaves out.
         files: The paths that were written, under "symbols", "flagged" and "cleaned".
+        doubts: What was guessed, skipped or left unpaired, and how to settle it.
         notes: Remarks by field or topic, such as why a field is None or needs care.
         inputs: The files that were read or written, which a report may not overwrite.
         shown_rows: The text and label of the first rows of each finding, by row number from 1.
-        shown_test_rows: The same for the rows of the test set.
+        shown_test_rows: The same for the rows of the test set and other splits, by split.
         training_command: The `unseen train` command that measures what the names cost a real model.
     """
 
     headline: str
+    gate: Decision
     verdict: Verdict
     findings: tuple[Finding, ...]
+    leads: tuple[Finding, ...]
     checked: tuple[str, ...]
     false_alarm_rate: float = FALSE_ALARMS
     source: str
@@ -283,11 +290,12 @@ class AuditResult(Result):
     symbols_only: SymbolsOnly | None = None
     overlap: Overlap | None = None
     model: ModelSummary | None = None
+    dropped: Mapping[str, int]
     files: Mapping[str, str]
     notes: Mapping[str, str]
     inputs: tuple[Path, ...] = field(metadata=PYTHON_ONLY)
     shown_rows: Mapping[int, ShownRow] = field(metadata=PYTHON_ONLY)
-    shown_test_rows: Mapping[int, ShownRow] = field(metadata=PYTHON_ONLY)
+    shown_test_rows: Mapping[str, Mapping[int, ShownRow]] = field(metadata=PYTHON_ONLY)
     training_command: str = field(metadata=PYTHON_ONLY)
 
     @property
@@ -298,15 +306,13 @@ class AuditResult(Result):
     @property
     def conditions(self) -> frozenset[str]:
         """Which of the conditions of `--fail-on` are met."""
-        met = {
-            "faults": self.faults,
-            "overlap": any(finding.test_rows for finding in self.findings),
-            "shared_rows": any(each.test_rows and each.dropped for each in self.findings),
-            "uncertified": self.verdict.status != "holds"
-            or any((template.certified_margin or 0) <= 0 for template in self.templates),
-        }
-        by_kind = (KINDS[finding.kind].condition for finding in self.findings)
-        return frozenset([*filter(None, by_kind), *(name for name in met if met[name])])
+        met = {name for each in (*self.findings, *self.leads) for name in each.conditions}
+        if self.faults:
+            met.add("faults")
+        margins = (template.certified_margin or 0 for template in self.templates)
+        if self.verdict.status != "holds" or min(margins) <= 0:
+            met.add("uncertified")
+        return frozenset(met)
 
     def __repr__(self) -> str:
         return f"<AuditResult: {self.headline}>"

@@ -1,24 +1,30 @@
 """`unseen.audit`: would a model trained on this data set learn the rule, or the names?"""
 
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from unseen.commands.audit.checks import CHECKS
+from unseen.commands.audit.checks import CHECKS, ROW_CHECKS
+from unseen.commands.audit.cleaning import cleaned
 from unseen.commands.audit.example import example_records
 from unseen.commands.audit.findings import KINDS, SHOWN_ROWS, Finding
+from unseen.commands.audit.flagged import flagged_bytes, shown_rows
 from unseen.commands.audit.options import AuditOptions
 from unseen.commands.audit.outcome import Outcome
-from unseen.commands.audit.outputs import cleaned_outputs, flagged_bytes, shown_rows
 from unseen.commands.audit.result import AuditResult, TemplateResult
 from unseen.commands.audit.subject import Subject
 from unseen.commands.loading import dataset_to_audit
-from unseen.data.examples import read_examples
+from unseen.data.examples import Examples, read_examples
 from unseen.data.files import paths_among
-from unseen.data.reading import TRAINING, read_records, read_test_records
+from unseen.data.reading import is_in_memory, read_splits, read_test_records
 from unseen.data.records import Records
-from unseen.data.writing import check_outputs, write_files
+from unseen.data.sources.shards import usual_name
+from unseen.data.unread_layouts import refuse_several_items_a_row
+from unseen.data.writing import RECEIPT, check_outputs, write_checked, write_files
+from unseen.doubts import NOTHING_ASKED, WITHHELD, Decision, decide
+from unseen.errors import InputError
 from unseen.frozen.kernels.choice import choose_kernel
-from unseen.options import command
+from unseen.options import command, names_in
 from unseen.parallel import side_by_side
 from unseen.words import counted
 
@@ -33,15 +39,13 @@ def audit(options: AuditOptions) -> AuditResult:
     repeat, it also finds a frozen transformer's margins on new names.
     """
     kernel = choose_kernel(options.kernel, options.beta, options.gamma, options.activation)
-    records = (
-        example_records() if options.data is None else read_records(options.data, options, TRAINING)
-    )
-    examples = read_examples(records, options).labelled()
-    test_records = read_test_records(options.data, options.test, options)
-    test = None if test_records is None else examples.like(test_records, options)
+    read = _read(options)
+    records, test = read.data.records, read.others.get(read.test or "")
+    for name in sorted(names_in(options.fail_on) & {"overlap", "shared_rows", "shared_names"}):
+        if test is None:
+            raise InputError(f"`fail_on={name}` compares two files. Pass the second with `test`.")
     inputs = (
-        *records.paths,
-        *(test.records.paths if test else ()),
+        *(path for each in (read.data, *read.others.values()) for path in each.records.paths),
         *paths_among(options.symbols_file),
     )
     named = {
@@ -51,25 +55,61 @@ def audit(options: AuditOptions) -> AuditResult:
     }
     files = {role: Path(path) for role, path in named.items() if path is not None}
     _check_files(files, records, inputs)
-    dataset = dataset_to_audit(examples, options, test)
+    dataset = dataset_to_audit(read.data, options, test)
     if "symbols" in files:
         write_files({files["symbols"]: dataset.symbols_file()})
 
-    subject = Subject(dataset, test, kernel, options)
+    subject = Subject(dataset, read.others, read.test, kernel, options, cleans_all=read.is_whole)
     checks = [partial(check, subject) for check in CHECKS]
+    checks += [partial(check, subject.files) for check in ROW_CHECKS]
     # With few templates each check keeps only one core busy, so several run at a time.
     apart = len(dataset.rows) >= _ROWS_FOR_A_THREAD * len(dataset.rows.templates)
     outcomes = side_by_side(checks) if apart else [check() for check in checks]
     result = _result(subject, outcomes, files, inputs)
-    contents = (
-        cleaned_outputs(result.findings, records, files["cleaned"]) if "cleaned" in files else {}
-    )
+    contents: dict[Path, bytes | Path] = {}
+    if "cleaned" in files:
+        copy = cleaned(subject.files, outcomes, files["cleaned"])
+        contents, result = dict(copy.contents), replace(result, dropped=copy.dropped)
     if "flagged" in files:
-        sides = {"data": examples, "test": test}
-        contents[files["flagged"]] = flagged_bytes(result.findings, sides, files["flagged"])
-    check_outputs(contents, inputs)
-    write_files(contents)
+        found = result.findings, result.leads
+        contents[files["flagged"]] = flagged_bytes(*found, subject.files, files["flagged"])
+    receipt = files["cleaned"] / RECEIPT if "cleaned" in files and not records.extension else None
+    write_checked(contents, files.values(), inputs, receipt, force=options.force)
     return result
+
+
+@dataclass(frozen=True)
+class _Read:
+    """The `data`, and the `others` to compare it with, by name, of which one may be the `test`.
+
+    With `is_whole`, they are the splits of one folder or workbook, which is cleaned as a whole.
+    """
+
+    data: Examples
+    others: dict[str, Examples]
+    test: str | None
+    is_whole: bool
+
+
+def _read(options: AuditOptions) -> _Read:
+    splits = {"": example_records()} if options.data is None else read_splits(options.data, options)
+    first, *names = splits
+    others = {name: splits[name] for name in names}
+    if options.test is not None and (given := read_test_records(None, options.test, options)):
+        others = {"test": given}
+    for records in (splits[first], *others.values()):
+        refuse_several_items_a_row(records, options)
+    data = read_examples(splits[first], options, with_strays=True).labelled()
+    if names and options.split is None:
+        note = f"Read the split {first!r} as the data; --split chooses another."
+        data = replace(data, notes=(note, *data.notes))
+    tests = [name for name in others if usual_name(name) == "test"] or list(others)[-1:]
+    return _Read(
+        data,
+        {name: data.beside(own, options, with_strays=True) for name, own in others.items()},
+        "test" if "test" in others else next(iter(tests), None),
+        is_whole=options.test is None and options.split is None and not is_in_memory(options.data),
+    )
 
 
 def _check_files(files: dict[str, Path], records: Records, inputs: tuple[Path, ...]) -> None:
@@ -80,15 +120,27 @@ def _check_files(files: dict[str, Path], records: Records, inputs: tuple[Path, .
     if "cleaned" in files:
         records.check_output(files["cleaned"])
     if "flagged" in files:
-        flagged_bytes((), {}, files["flagged"])
+        flagged_bytes((), (), (), files["flagged"])
 
 
-def _headline(findings: list[Finding], rows: int) -> str:
-    faults = [finding for finding in findings if finding.about == "data"]
-    if not faults:
-        return f"No faults were found in {counted(rows, 'row')}."
-    touched = len({row for finding in faults for row in finding.rows})
-    return f"Found {counted(len(faults), 'fault')}, in {touched:,} of {counted(rows, 'row')}."
+def _headline(result: AuditResult, decision: Decision) -> str:
+    """Count the faults and their rows. Without any, say whether that is a verdict."""
+    rows = counted(result.rows, "row")
+    if decision.status == WITHHELD:
+        return f"No verdict on {rows}: no fault was seen, but a doubt below could hide one."
+    if not result.faults:
+        return f"No faults were found in {rows}."
+    found = f"Found {counted(len(result.faults), 'fault')}"
+    if touched := {row for fault in result.faults for row in fault.rows}:
+        return f"{found}, in {len(touched):,} of {rows}."
+    if others := {(fault.split, row) for fault in result.faults for row in fault.test_rows}:
+        return f"{found}, in {counted(len(others), 'row')} outside the training file."
+    return f"{found}, in the {rows} as a whole."
+
+
+def _worst_first(findings: list[Finding]) -> tuple[Finding, ...]:
+    kinds = list(KINDS)
+    return tuple(sorted(findings, key=lambda found: (kinds.index(found.kind), -len(found.rows))))
 
 
 def _result(
@@ -97,18 +149,23 @@ def _result(
     dataset, roles = subject.dataset, subject.dataset.examples.roles
     fields = {name: value for each in outcomes for name, value in each.fields.items()}
     columns = {name: values for each in outcomes for name, values in each.by_template.items()}
-    findings = [finding for each in outcomes for finding in each.findings]
-    findings.sort(key=lambda finding: (list(KINDS).index(finding.kind), -len(finding.rows)))
+    findings = _worst_first([finding for each in outcomes for finding in each.findings])
+    leads = _worst_first([lead for each in outcomes for lead in each.leads])
+    doubts = [doubt for file in subject.files for doubt in file.examples.doubts]
+    doubts += [doubt for each in outcomes for doubt in each.doubts]
     checked = {kind for each in outcomes for kind in each.checked}
-    shown = [row for each in findings for row in each.first_rows]
+    shown = [row for each in (*findings, *leads) for row in each.first_rows]
     notes = {"input": " ".join(dataset.notes)}
     notes |= {topic: note for each in outcomes for topic, note in each.notes.items()}
     if dataset.discovery is None:
         notes["discovery"] = "The symbols were given."
-    return AuditResult(
+    result = AuditResult(
         **fields,
-        headline=_headline(findings, len(dataset.rows)),
-        findings=tuple(findings),
+        headline="",
+        gate=NOTHING_ASKED,
+        findings=findings,
+        leads=leads,
+        dropped={},
         checked=tuple(kind for kind in KINDS if kind in checked),
         groups=int(subject.groups.max()) + 1,
         baselines=tuple(baseline for each in outcomes for baseline in each.baselines),
@@ -130,8 +187,23 @@ def _result(
         files={role: str(path) for role, path in files.items()},
         inputs=(*inputs, *files.values()),
         shown_rows=shown_rows(dataset.examples, shown),
-        shown_test_rows=shown_rows(
-            subject.test, (row for each in findings for row in each.test_rows[:SHOWN_ROWS])
-        ),
+        shown_test_rows={
+            file.split: shown_rows(file.examples, _first_rows_in(file.split, (*findings, *leads)))
+            for file in subject.files
+            if file.split is not None
+        },
         training_command=subject.advice.train(),
     )
+    met = result.conditions | {each.kind for each in (*findings, *leads)}
+    unchecked = [doubt for each in outcomes for doubt in each.unchecked]
+    gate = decide(names_in(subject.options.fail_on), met, [*doubts, *unchecked])
+    return replace(
+        result,
+        headline=_headline(result, decide(["faults"], met, doubts)),
+        gate=gate,
+        doubts=tuple(dict.fromkeys([*doubts, *gate.doubts])),
+    )
+
+
+def _first_rows_in(split: str, findings: tuple[Finding, ...]) -> list[int]:
+    return [row for each in findings if each.split == split for row in each.test_rows[:SHOWN_ROWS]]

@@ -1,6 +1,7 @@
 """Our bound for the user's own sequences, where no truth is known."""
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from unseen.commands.bound.order_check import OrderTest, check_order
 from unseen.commands.bound.result import BoundResult, risk
 from unseen.commands.bound.token_files import TokenData
 from unseen.commands.bound.trial import LOSSES
+from unseen.doubts import Doubt
 from unseen.errors import InputError
 from unseen.sequences.automata import context_count, contexts_along
 from unseen.sequences.bounds.chain import ChainSample, chain_bound
@@ -48,14 +50,13 @@ def bound_data(
     sample = ChainSample(model.counts, contexts[begins[usable] + order], lengths)
     bounds = chain_bound(sample, model, delta)
     test = check_order(data.tokens, contexts, positions, rows, order, size)
-    notes = _notes(data, order, test, vocabulary is None, int((~usable).sum()))
+    notes = _notes(data, test, vocabulary is None, int((~usable).sum()))
     notes |= {loss: ZERO_FIT for loss in LOSSES if math.isinf(getattr(bounds, loss))}
-    if doubt := _doubtful_token(data, positions):
-        notes["alphabet"] = doubt
     if lengths.min() < lengths.max():
         notes["length"] = "The lengths differ. The bounds assume that no token decided a length."
     return BoundResult(
         source=data.name,
+        doubts=tuple(_doubts(data, positions, order, test)),
         sequences=len(lengths),
         length=None if "length" in notes else int(lengths[0]),
         tokens=int(lengths.sum()),
@@ -111,18 +112,26 @@ def _doubtful_token(data: TokenData, positions: Ints) -> str | None:
     return None
 
 
-def _notes(
-    data: TokenData, order: int, test: OrderTest | None, inferred: bool, short: int
-) -> dict[str, str]:
-    notes = {"truth": "The truth, the train loss and the paper's bounds need a known process."}
-    if test is None:
-        notes["order_test"] = "There are too few tokens in each context to test the order."
-    elif test.rejected:
+def _doubts(
+    data: TokenData, positions: Ints, order: int, test: OrderTest | None
+) -> Iterator[Doubt]:
+    """How the file was guessed to be laid out, and any sign that it is not as the bounds assume."""
+    yield from (each for each in data.notes if isinstance(each, Doubt))
+    if message := _doubtful_token(data, positions):
+        yield Doubt("alphabet", message)
+    if test is not None and test.rejected:
         fix = "Bound each kind of sequence apart" if "sequence" in test.witness else "Raise --order"
-        notes["order_test"] = (
+        message = (
             f"The data reject order {order}: the next token also depends on {test.witness}. The "
             f"bounds assume that order, so do not rely on them. {fix}."
         )
+        yield Doubt("order_test", message, option="--order")
+
+
+def _notes(data: TokenData, test: OrderTest | None, inferred: bool, short: int) -> dict[str, str]:
+    notes = {"truth": "The truth, the train loss and the paper's bounds need a known process."}
+    if test is None:
+        notes["order_test"] = "There are too few tokens in each context to test the order."
     if inferred:
         notes["vocabulary"] = (
             f"The bounds assume that only the {len(data.alphabet):,} tokens seen are possible; "
@@ -130,6 +139,6 @@ def _notes(
         )
     if short:
         notes["sequences"] = f"Left out {counted(short, 'sequence')} with no token after a context."
-    if data.notes:
-        notes["source"] = " ".join(data.notes)
+    if remarks := [each for each in data.notes if isinstance(each, str)]:
+        notes["source"] = " ".join(remarks)
     return notes

@@ -84,6 +84,7 @@ class BoundResult(Result):
         in_sample: The risk along the training sequences, and its bounds.
         in_prompt: The same along new continuations of the training prompts.
         out_of_sample: The same along new sequences with new prompts.
+        doubts: What was guessed, skipped or left unpaired, and how to settle it.
         notes: Remarks by field or topic, such as why a field is None or needs care.
         model: The fitted model, or the one that was given.
         inputs: The files that were read, which a report may not overwrite.
@@ -130,8 +131,7 @@ class BoundResult(Result):
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """The notes that say the data may not be what the bounds assume."""
-        topics = ["alphabet"]
-        if self.order_test and self.order_test.rejected:
-            topics.append("order_test")
-        return tuple(self.notes[topic] for topic in topics if topic in self.notes)
+        """The doubts that say the data may not be what the bounds assume."""
+        return tuple(
+            each.message for each in self.doubts if each.kind in ("alphabet", "order_test")
+        )

@@ -16,6 +16,7 @@ from unseen.commands.bound.options import Split
 from unseen.commands.bound.token_layouts import GLANCE, SEPARATOR, column_items, load_items
 from unseen.data.reading import is_in_memory, read_records
 from unseen.data.records import Records
+from unseen.doubts import Doubt
 from unseen.errors import InputError
 
 # A token, then a separator or the end. The list may stand in brackets.
@@ -30,7 +31,7 @@ class TokenData:
     tokens: Ints
     lengths: Ints
     alphabet: tuple[str, ...]
-    notes: tuple[str, ...]
+    notes: tuple[str | Doubt, ...]
 
 
 def read_sequences(
@@ -42,7 +43,10 @@ def read_sequences(
     """
     if split not in get_args(Split):
         raise InputError(f"split is {split!r}. Use words, commas, characters or lines.")
-    name, notes = str(data) if isinstance(data, str | os.PathLike) else "the data", list[str]()
+    name, notes = (
+        str(data) if isinstance(data, str | os.PathLike) else "the data",
+        list[str | Doubt](),
+    )
     found = (
         load_items(Path(data), text or group, notes)
         if isinstance(data, str | os.PathLike)
@@ -51,7 +55,7 @@ def read_sequences(
     if is_in_memory(found):
         found = read_records(found)
     if isinstance(found, Records):
-        notes += found.notes
+        notes += (*found.notes, *found.doubts)
         found = column_items(found, text, group)
     if isinstance(found, np.ndarray) and found.dtype.kind in "iub" and found.ndim in (1, 2):
         alphabet, tokens = np.unique(found, return_inverse=True)
@@ -90,7 +94,9 @@ def _alike(spelled: list[str]) -> tuple[str, str] | None:
     return None
 
 
-def _sequences(found: Any, name: str, split: Split, notes: list[str]) -> list[Sequence[Any]]:
+def _sequences(
+    found: Any, name: str, split: Split, notes: list[str | Doubt]
+) -> list[Sequence[Any]]:
     if not isinstance(found, Iterable) or isinstance(found, dict) or getattr(found, "ndim", 1) == 0:
         raise InputError(f"{name} is not a list of sequences. Pass a path, an array or lists.")
     items = [item.tolist() if hasattr(item, "tolist") else item for item in found]
@@ -101,7 +107,8 @@ def _sequences(found: Any, name: str, split: Split, notes: list[str]) -> list[Se
     if split == "auto":
         split = _guess_split(items, name)
         how = "as one token of a single sequence" if split == "lines" else f"as {split}"
-        notes.append(f"Each line was read {how.replace('commas', 'a list')}; --split changes that.")
+        message = f"Each line was read {how.replace('commas', 'a list')}; --split changes that."
+        notes.append(Doubt("guessed_tokens", message, option="--split"))
     if split == "lines":
         return [[line.strip() for line in items]]
     if split == "commas":

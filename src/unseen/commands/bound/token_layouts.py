@@ -16,6 +16,7 @@ from unseen.data.files import File, extension
 from unseen.data.reading import read_records
 from unseen.data.records import Records
 from unseen.data.sources.delimited import find_separator
+from unseen.doubts import Doubt
 from unseen.errors import InputError
 from unseen.words import counted
 
@@ -26,7 +27,7 @@ _REMARK = re.compile(r'# |```|"?sep=."?$')
 GLANCE, _TITLE_LINES = 2000, 6
 
 
-def load_items(path: Path, column: str | None, notes: list[str]) -> Any:
+def load_items(path: Path, column: str | None, notes: list[str | Doubt]) -> Any:
     """Read a file as an array, a table, a list of lines or a list of token lists.
 
     `column` is the column that the user named, if any. Guesses about the layout go into `notes`.
@@ -42,7 +43,7 @@ def load_items(path: Path, column: str | None, notes: list[str]) -> Any:
         except (ValueError, EOFError, SyntaxError) as error:
             raise InputError(f"{path} is not an array of tokens: {error}. Save integers.") from None
     text = TextFile(file)
-    notes += text.notes
+    notes += text.doubts
     if "\0" in (body := text.read()):
         raise InputError(f"{path} holds binary data, not text. Save it as UTF-8 text.")
     body = unicodedata.normalize("NFC", body).replace("\r\n", "\n").replace("\r", "\n")
@@ -97,7 +98,7 @@ def _json_items(body: str, lines: list[str]) -> list[Any] | None:
     return None
 
 
-def _below_header(file: File, lines: list[str], notes: list[str]) -> Records | list[str]:
+def _below_header(file: File, lines: list[str], notes: list[str | Doubt]) -> Records | list[str]:
     """The lines that hold sequences, or the table if the first line names columns."""
     first, rest = _WORD.findall(lines[0]), "\n".join(lines[1:])
     numbered = len(first) > 2 and first == [str(place) for place in range(len(first))]
@@ -111,7 +112,8 @@ def _below_header(file: File, lines: list[str], notes: list[str]) -> Records | l
     several = len(SEPARATOR.split(lines[0].rstrip(",;\t "))) > 1
     if several and len({word.rstrip("0123456789") for word in first}) > 1:
         return read_records(file)
-    notes.append(f"The first line, {lines[0][:40]!r}, looks like a header, and was skipped.")
+    message = f"The first line, {lines[0][:40]!r}, looks like a header, and was skipped."
+    notes.append(Doubt("guessed_header", message))
     return lines[1:]
 
 

@@ -77,6 +77,7 @@ class CertifyResult(Result):
         proxy: The paper's B_ρ = w_max/ρ, where w_max is the most slots of any template.
         ideal: Whether the templates can be learned when names play no part.
         abstraction: The effect of an abstract prompt, or None if it was not asked for.
+        doubts: What was guessed, skipped or left unpaired, and how to settle it.
         notes: Remarks by field or topic, such as why a field is None or infinite.
     """
 

@@ -48,6 +48,9 @@ class CompareOptions(Scoring):
             "0.01 is one point of accuracy, or about 1% of perplexity."
         ),
     ] = None
+    allow_missing: Annotated[
+        bool, Option("Let B pass on the items that both sides have, although it lacks others.")
+    ] = False
     lower_is_better: Annotated[
         str | Sequence[str] | None,
         Option(

@@ -10,6 +10,7 @@ from typing import Protocol, TypeVar
 from unseen.commands.compare.divergences import Divergences
 from unseen.commands.score.differences import PairedMetric
 from unseen.commands.score.result import Scored
+from unseen.doubts import Doubt
 from unseen.errors import InputError
 
 _MOST_NAMED = 1000
@@ -71,6 +72,7 @@ class PairedResults:
     tasks: tuple[str, ...] = ()
     pooled: frozenset[tuple[str, str]] = frozenset()
     gaps: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
 
 
 def pair(a: Sequence[E], b: Sequence[E]) -> tuple[list[tuple[E, E]], Unpaired]:

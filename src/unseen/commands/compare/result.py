@@ -12,6 +12,7 @@ from unseen.commands.score.differences import (
     Verdict,
 )
 from unseen.commands.score.result import Scored
+from unseen.doubts import NOTHING_ASKED, Decision
 from unseen.results import Result
 from unseen.stats.intervals import Estimate
 
@@ -38,6 +39,8 @@ class CompareResult(Result):
         metrics: The comparison on each metric of each task. With several tasks, an entry whose
             `task` is None covers them together.
         unpaired: The items that only one side has, which were left out.
+        gate: The decision of `--fail-on worse`. Its `status` is the exit status.
+        doubts: What was guessed, skipped or left unpaired, and how to settle it.
         notes: Remarks by field or topic, such as why a field is None or needs care.
         differing: The index in `metrics` of each metric on which A and B were shown to differ.
         tasks: The names of the tasks, if there are several.
@@ -65,14 +68,18 @@ class CompareResult(Result):
     no_worse: NoWorse | None
     scored: Scored | None
     gaps: tuple[str, ...]
+    gate: Decision = NOTHING_ASKED
 
     @property
     def b_fails(self) -> bool:
         """What `--fail-on worse` checks.
 
         With a margin, B fails unless it is shown to be within it. Without one, B fails if it is
-        shown to be worse on any metric, or if its results have gaps.
+        shown to be worse on any metric, or if its results have gaps. Nor does it pass while a doubt
+        withholds the verdict.
         """
+        if self.gate.withheld:
+            return True
         if self.no_worse:
             return self.no_worse.verdict != "no_worse"
         return bool(self.gaps) or any(each.b_is_worse for each in self.metrics)

@@ -17,6 +17,7 @@ from unseen.commands.score.differences import compare_metrics
 from unseen.commands.score.options import Scoring
 from unseen.data.documents import Documents
 from unseen.data.options import Storage
+from unseen.doubts import Doubt, decide
 from unseen.errors import InputError
 from unseen.models.huggingface.in_memory import is_loaded
 from unseen.options import command
@@ -34,7 +35,7 @@ def compare(options: CompareOptions) -> CompareResult:
     scores, logs of lm-evaluation-harness or Inspect, or folders of logs.
     """
     sides = _from_results(options) if options.data is None else _from_text(options)
-    return _result(sides, options.no_worse_than)
+    return _result(sides, options)
 
 
 def _names(given: str | Sequence[str] | None) -> list[str]:
@@ -74,7 +75,8 @@ def _from_text(options: CompareOptions) -> PairedResults:
             )
     _check_for_losses(options)
     documents = Documents(options.data, options, options.cluster_by)
-    return _chosen(from_models(options.a, options.b, documents, options), _names(options.metric))
+    sides = from_models(options.a, options.b, documents, options)
+    return _chosen(replace(sides, doubts=tuple(documents.doubts)), _names(options.metric))
 
 
 def _check_for_losses(options: CompareOptions) -> None:
@@ -95,14 +97,31 @@ def _chosen(sides: PairedResults, wanted: Sequence[str]) -> PairedResults:
     return replace(sides, metrics=[known[name] for name in names or known])
 
 
-def _result(sides: PairedResults, margin: float | None) -> CompareResult:
+def _result(sides: PairedResults, options: CompareOptions) -> CompareResult:
+    """The comparison, with the decision on whether B is worse."""
+    doubts, unpaired = list(sides.doubts), sides.unpaired
+    if unpaired.a or unpaired.b:
+        message = (
+            f"Lines with no partner are left out: {unpaired.a:,} in A and {unpaired.b:,} in B. "
+            "--allow-missing accepts that."
+        )
+        bears_on = ("worse",) if unpaired.a and not options.allow_missing else ()
+        doubts.append(Doubt("unpaired", message, bears_on, "--allow-missing"))
+    if sides.gaps and options.allow_missing:
+        message = f"B's results are incomplete: {'; '.join(sides.gaps[:_GAPS_SHOWN])}."
+        doubts.append(Doubt("gaps", message))
+        sides = replace(sides, gaps=())
+    result = _figures(sides, options.no_worse_than)
+    gate = decide(["worse"], ["worse"] if result.b_fails else [], doubts)
+    if gate.withheld and result.no_worse:
+        result = replace(result, no_worse=replace(result.no_worse, verdict="unclear"))
+    return replace(result, doubts=tuple(doubts), gate=gate)
+
+
+def _figures(sides: PairedResults, margin: float | None) -> CompareResult:
     metrics, notes = compare_metrics(sides.metrics, same_run=sides.same_run)
     notes = sides.notes | notes
     first, unpaired = metrics[0], sides.unpaired
-    if unpaired.a or unpaired.b:
-        notes["unpaired"] = (
-            f"Lines with no partner are left out: {unpaired.a:,} in A and {unpaired.b:,} in B."
-        )
     if sides.gaps:
         notes["gaps"] = (
             "B's results are incomplete, so it cannot pass --fail-on worse: "

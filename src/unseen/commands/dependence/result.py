@@ -26,6 +26,7 @@ class DependenceResult(Result):
         stability: How far one changed token moves the later logits (the constant K).
         rephrasability: How many tokens of a continuation must change after one token of the prompt
             does (the constant r).
+        doubts: What was guessed, skipped or left unpaired, and how to settle it.
         notes: Remarks by field or topic, such as why a field is None or needs care.
         inputs: The files that were read, which a report may not overwrite.
     """

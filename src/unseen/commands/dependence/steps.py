@@ -93,6 +93,7 @@ def dependence(options: DependenceOptions) -> DependenceResult:
         stability=stability,
         rephrasability=rephrasing,
         notes=notes,
+        doubts=tuple(documents.doubts),
         inputs=documents.paths,
     )
 

@@ -45,6 +45,7 @@ class PlanResult(Result):
         analytic: The number that our bound proves to be enough.
         paper: The number that the bound of Guan and Bradic proves to be enough.
         curve: The same three numbers by size of alphabet.
+        doubts: What was guessed, skipped or left unpaired, and how to settle it.
         notes: Remarks by field or topic, such as why a field is None or needs care.
         inputs: The files that were read, which a report may not overwrite.
     """

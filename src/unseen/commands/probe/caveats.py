@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from unseen.commands.probe.outcomes import Outcomes
 from unseen.commands.probe.result import ProbeResult
+from unseen.doubts import Doubt
 from unseen.names.labels import mixed_templates
 from unseen.stats.units import FEW_EFFECTIVE_UNITS, effective_units
 
@@ -26,6 +27,17 @@ _REMARKS = {
     "--answers or --extract.",
     "sentences": "were read out of longer text. --save shows how.",
 }
+# The remarks that are doubts, and the conditions that each bears on.
+_DOUBTFUL = {
+    "old_answers": ("flips",),
+    "unread_answers": (),
+    "cut_off": (),
+    "unmatched_answers": (),
+}
+_WITHHELD = (
+    f"The verdict is withheld, as {MOST_UNCOMPARED:.0%} or more of the renamed rows could not be "
+    "compared with their originals."
+)
 _TOPICS = {
     "unclear": "unread_answers",
     "cut_off": "cut_off",
@@ -41,31 +53,16 @@ def caveats(
     dataset = outcomes.dataset
     if dataset.labels is None:
         yield "accuracy", "The data has no labels, so there is no accuracy."
-    elif mixed := mixed_templates(dataset.rows, dataset.labels):
-        yield (
-            "labels",
-            f"{len(mixed):,} template(s) have more than one label. If the symbols decide it, a "
-            "flip may be right and the renamed labels are wrong: keep those words literal.",
-        )
     if result.depends_on_names is None:
-        yield (
-            "depends_on_names",
-            f"The verdict is withheld, as {MOST_UNCOMPARED:.0%} or more of the renamed rows could "
-            "not be compared with their originals.",
-        )
+        yield "depends_on_names", _WITHHELD
     if missed := outcomes.unextracted:
         yield (
             "extract",
             f"--extract matches nothing in {missed:,} answer(s), which were read whole.",
         )
-    yield from _doubtful_answers(outcomes, expects_answers=expects_answers)
-    constant = len({reading.written for reading in outcomes.readings}) == 1
-    if constant and result.rows > 1 and not result.unreadable:
-        yield (
-            "constant",
-            f"The model answered every prompt with {outcomes.answers[0][:_SHOWN_CHARACTERS]!r}, "
-            "so the lack of flips says little. Try another --prompt.",
-        )
+    for topic, remark in _on_answers(outcomes, expects_answers=expects_answers):
+        if topic not in _DOUBTFUL:
+            yield topic, remark
     if len(result.templates) == 1:
         yield "flip_rate", "All rows share one template, so the interval speaks of it alone."
     if (
@@ -91,13 +88,36 @@ def caveats(
         yield "repeats", "No prompt was asked twice: the model is taken to be deterministic."
 
 
+def doubts_of(result: ProbeResult, outcomes: Outcomes, *, expects_answers: bool) -> Iterator[Doubt]:
+    """What keeps a lack of flips from showing that the model does not depend on the names."""
+    dataset = outcomes.dataset
+    if result.depends_on_names is None:
+        yield Doubt("uncompared", _WITHHELD, ("flips",), "--extract")
+    if dataset.labels and (mixed := mixed_templates(dataset.rows, dataset.labels)):
+        message = (
+            f"{len(mixed):,} template(s) have more than one label. If the symbols decide it, a "
+            "flip may be right and the renamed labels are wrong: keep those words literal."
+        )
+        yield Doubt("mixed_labels", message, option="--symbols-file")
+    is_constant = len({reading.written for reading in outcomes.readings}) == 1
+    if is_constant and result.rows > 1 and not result.unreadable and result.accuracy != 1:
+        message = (
+            f"The model answered every prompt with {outcomes.answers[0][:_SHOWN_CHARACTERS]!r}, "
+            "so the lack of flips says little. Try another --prompt."
+        )
+        yield Doubt("constant", message, ("flips",), "--prompt")
+    for topic, remark in _on_answers(outcomes, expects_answers=expects_answers):
+        if topic in _DOUBTFUL:
+            yield Doubt(topic, remark, _DOUBTFUL[topic])
+
+
 def few_effective_templates(sizes: Sequence[int]) -> float | None:
     """Kish's effective number of templates, if unequal sizes make that too small to rely on."""
     effective = effective_units(sizes)
     return effective if effective < min(FEW_EFFECTIVE_UNITS, _NEARLY_EQUAL * len(sizes)) else None
 
 
-def _doubtful_answers(outcomes: Outcomes, *, expects_answers: bool) -> Iterator[Note]:
+def _on_answers(outcomes: Outcomes, *, expects_answers: bool) -> Iterator[Note]:
     by_topic: dict[str, Counter[str]] = defaultdict(Counter)
     for index, answer in enumerate(outcomes.answers):
         topic = _topic(outcomes, index, expects_answers=expects_answers)

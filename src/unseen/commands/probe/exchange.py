@@ -88,7 +88,9 @@ def check_unanswered(path: Path) -> None:
     except InputError:
         return
     if any(map(str.strip, answers)):
-        raise InputError(f"{path} holds answers, which would be lost. Export to another name.")
+        raise InputError(
+            f"{path} holds answers, which would be lost. Export to another name, or pass `force=True`."
+        )
 
 
 def version_of(table: Records) -> int:

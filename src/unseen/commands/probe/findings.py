@@ -12,7 +12,7 @@ import numpy as np
 
 from unseen.arrays import Ints
 from unseen.commands.probe.answers import Trouble
-from unseen.commands.probe.caveats import MOST_UNCOMPARED, caveats
+from unseen.commands.probe.caveats import MOST_UNCOMPARED, caveats, doubts_of
 from unseen.commands.probe.drivers import Drivers, find_drivers
 from unseen.commands.probe.outcomes import Outcomes
 from unseen.commands.probe.result import (
@@ -90,7 +90,8 @@ def with_findings(
     if result.depends_on_names is None:
         unset = (name for name, value in vars(result).items() if value is None)
         notes = dict.fromkeys(unset, notes["depends_on_names"]) | notes
-    return replace(result, notes=notes)
+    doubts = (*planned.doubts, *doubts_of(result, outcomes, expects_answers=comparable))
+    return replace(result, notes=notes, doubts=doubts)
 
 
 def _brief_answer(outcomes: Outcomes, index: int) -> str:

@@ -12,7 +12,7 @@ from unseen.data.options import DATA_HELP, Data, Reading
 from unseen.errors import InputError
 from unseen.models.options import Answering, Model
 from unseen.names.options import DrawingOptions
-from unseen.options import Option, Options, Seeded
+from unseen.options import Option, Options, Seeded, Writing
 
 # A typed \n, unless it begins a command of LaTeX.
 _NEW_LINE = re.compile(
@@ -110,7 +110,7 @@ class Answers(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProbeOptions(Seeded, Answering, Answers, Prompts, DrawingOptions, Reading):
+class ProbeOptions(Seeded, Writing, Answering, Answers, Prompts, DrawingOptions, Reading):
     """What to probe."""
 
     data: Annotated[Data, Option(DATA_HELP, Path, positional=True)] = field(kw_only=False)

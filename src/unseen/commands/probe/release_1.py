@@ -26,7 +26,9 @@ _WHOLE_CELL = "(?s).+"
 def dataset(records: Records, options: ProbeOptions) -> Dataset:
     """The rows and symbols as that release found them."""
     rule = given_rule(options.symbols, options.symbols_file)
-    return load_for_renaming(_examples(records, options), rule, Search(templates_only=True))
+    return load_for_renaming(
+        _examples(records, options), rule, Search(templates_only=True, is_vetted=False)
+    )
 
 
 def renamer(found: Dataset, prompt: Prompt, options: ProbeOptions) -> Renamer:

@@ -148,6 +148,7 @@ class ProbeResult(Result):
         example_prompt: The prompt of the first row.
         discovery: Which words were taken as symbols, and why. None if the symbols were given.
         files: The paths that were written, under "export" and "save".
+        doubts: What was guessed, skipped or left unpaired, and how to settle it.
         notes: Remarks by field or topic, with the reason for each None.
         accuracy: The share of the original rows that were answered correctly.
         renamed_accuracy: The same for the renamed copies.

@@ -1,6 +1,7 @@
 """`unseen.probe`: does this model's answer change when only the names do?"""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -35,10 +36,12 @@ from unseen.commands.probe.targets import read_targets
 from unseen.commands.probe.variants import PromptSet, Variant, VariantMaker, draw_prompts
 from unseen.data.creating import new_table_bytes
 from unseen.data.examples import read_examples
-from unseen.data.files import FilePath, paths_among
+from unseen.data.files import paths_among
 from unseen.data.reading import TESTING, read_records
 from unseen.data.records import Records
 from unseen.data.writing import check_outputs, write_files
+from unseen.doubts import Doubt
+from unseen.errors import InputError
 from unseen.models.answering import Respondent, open_measure, respondent
 from unseen.models.huggingface.loading import model_files
 from unseen.models.protocols import CHARACTERS, Framing, LengthMeasure, Reply
@@ -80,14 +83,28 @@ def probe(options: ProbeOptions) -> ProbeResult:
     It asks each row as it is and with fresh symbols. Pass a model, or export the prompts and then
     pass their answers as predictions.
     """
-    model, tokenizer = options.model, options.tokenizer
     records = read_records(options.data, options, TESTING)
-    saved = None if options.predictions is None else read_records(options.predictions)
+    if options.predictions is None:
+        return _probed(options, records, None)
+    saved = read_records(options.predictions)
+    try:
+        return _probed(options, records, saved)
+    except InputError as error:
+        # Release 7cef108 renamed more rows. An id has its prompt's hash, so only its own fit.
+        with suppress(InputError):
+            return _probed(options, records, saved, is_vetted=False)
+        raise error from None
+
+
+def _probed(
+    options: ProbeOptions, records: Records, saved: Records | None, *, is_vetted: bool = True
+) -> ProbeResult:
+    model, tokenizer = options.model, options.tokenizer
     inputs = records.paths + paths_among(options.symbols_file, options.pool)
     inputs += model_files(model, tokenizer) + (saved.paths if saved else ())
-    files = _checked_files(options.export, options.save, inputs)
+    files = _checked_files(options, inputs)
     version = FORMAT_VERSION if saved is None else version_of(saved)
-    rows = _released_rows(records, options) if version == 1 else _rows(records, options)
+    rows = _released_rows(records, options) if version == 1 else _rows(records, options, is_vetted)
     reader = _reader(rows.maker.dataset, options, options.label_map)
     opened = None if model is None else respondent(model, options, rows.framing)
     inputs += opened.files if opened else ()
@@ -116,8 +133,8 @@ def probe(options: ProbeOptions) -> ProbeResult:
     return replace(result, notes=dict.fromkeys(unset, why) | {**result.notes})
 
 
-def _rows(records: Records, options: ProbeOptions) -> _PromptSource:
-    dataset = dataset_to_rename(read_examples(records, options), options)
+def _rows(records: Records, options: ProbeOptions, is_vetted: bool) -> _PromptSource:
+    dataset = dataset_to_rename(read_examples(records, options), options, is_vetted=is_vetted)
     prompt = Prompt(options.prompt, dataset.examples)
     preamble = Preamble(dataset, prompt, options)
     renaming = Renaming(dataset, options, options.seed, avoid=prompt.words | preamble.words)
@@ -214,12 +231,11 @@ def _noted(result: ProbeResult, notes: Mapping[str, str]) -> ProbeResult:
     return replace(result, notes={**result.notes, **notes})
 
 
-def _checked_files(
-    export: FilePath | None, save: FilePath | None, inputs: Sequence[Path]
-) -> dict[str, Path]:
-    files = {role: Path(p) for role, p in (("export", export), ("save", save)) if p is not None}
+def _checked_files(options: ProbeOptions, inputs: Sequence[Path]) -> dict[str, Path]:
+    named = {"export": options.export, "save": options.save}
+    files = {role: Path(path) for role, path in named.items() if path is not None}
     check_outputs(files.values(), inputs)
-    if "export" in files and files["export"].is_file():
+    if "export" in files and files["export"].is_file() and not options.force:
         check_unanswered(files["export"])
     for path in files.values():
         new_table_bytes({"id": []}, path)  # refuses an unknown format before the long work
@@ -251,12 +267,14 @@ def _planned(
         )
     else:
         notes |= dict(zip(["pool"], rows.renaming.pool_notes(), strict=False))
+    doubts = list(dataset.examples.doubts)
     if missed := missed_names(dataset, (variant.row for variant in originals)):
         words = sorted(set[str]().union(*missed.values()))
-        notes["missed"] = (
+        message = (
             f"{listed(words[:_SHOWN_WORDS])} may name people, in {counted(len(missed), 'row')}, "
             "but were not renamed there, and so not tested. List any names with --symbols-file."
         )
+        doubts.append(Doubt("missed_names", message, option="--symbols-file"))
     return ProbeResult(
         source=dataset.name,
         model=None,
@@ -271,5 +289,6 @@ def _planned(
         discovery=dataset.discovery,
         files={role: str(path) for role, path in files.items()},
         notes={**notes, **prompts.notes},
+        doubts=tuple(doubts),
         inputs=inputs,
     )

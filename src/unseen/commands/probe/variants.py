@@ -129,7 +129,7 @@ class VariantMaker:
         return self._decks.draw(self.dataset.rows.row_symbols(row), self._renamer.text(row))
 
     def variant(self, row: int, role: Role, copy: int, new: dict[str, str] | None) -> Variant:
-        dataset, rule = self.dataset, self._renamer.rule_in(row)
+        dataset, rule = self.dataset, self.dataset.rule_in(row)
         old, leaves = dataset.rows.row_symbols(row), dataset.examples.shown_leaves(row)
         if new is None:
             texts = (canonical(column[row]) for column in dataset.examples.texts)

@@ -48,6 +48,7 @@ class ProcessResult(Result):
         sampled: Estimates of r at sampled prefixes, or None if no token could be changed.
         theorems: Which generalization theorems apply to the process, and why.
         seed: The seed of the random draws.
+        doubts: What was guessed, skipped or left unpaired, and how to settle it.
         notes: For a field that is None or needs care, the reason.
     """
 

@@ -9,11 +9,11 @@ from unseen.data.files import FilePath
 from unseen.data.options import DATA_HELP, Data, Reading
 from unseen.errors import InputError
 from unseen.names.options import DrawingOptions
-from unseen.options import Option, Seeded
+from unseen.options import Option, Seeded, Writing
 
 
 @dataclass(frozen=True, kw_only=True)
-class RenameOptions(Seeded, DrawingOptions, Reading):
+class RenameOptions(Seeded, Writing, DrawingOptions, Reading):
     """What to rename."""
 
     data: Annotated[Data, Option(DATA_HELP, Path, positional=True)] = field(kw_only=False)

@@ -13,10 +13,19 @@ from unseen.results import PYTHON_ONLY, Result
 
 @dataclass(frozen=True)
 class Held:
-    """A row that was written unchanged, counted from 1, and the reason for not renaming it."""
+    """A row that was written unchanged.
+
+    Attributes:
+        row: Its number, counted from 1.
+        reason: Why it was not renamed, in words.
+        kind: A short name for that sort of reason.
+        word: The word that the reason is about.
+    """
 
     row: int
     reason: str
+    kind: str
+    word: str
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,7 @@ class RenameResult(Result):
         example: One row's text, under "before" and "after". Empty after an undo.
         discovery: Which words were taken as symbols, and why. None if they were not discovered.
         files: The paths that were written, under "data", "symbols" and "mapping".
+        doubts: What was guessed, skipped or left unpaired, and how to settle it.
         notes: Remarks and warnings, by topic.
         rows_with_symbols: The number of source rows that contain a symbol.
         renamed_rows: The number of output rows that were changed.

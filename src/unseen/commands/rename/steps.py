@@ -1,6 +1,7 @@
 """`unseen.rename`: the same data set with fresh symbols, and the way back."""
 
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from unseen.commands.loading import dataset_to_rename
@@ -9,13 +10,16 @@ from unseen.commands.rename.options import RenameOptions
 from unseen.commands.rename.result import Held, RenameResult
 from unseen.data.examples import read_examples
 from unseen.data.files import extension, paths_among
-from unseen.data.reading import is_in_memory, read_records
-from unseen.data.records import Records
-from unseen.data.writing import check_outputs, write_files
+from unseen.data.reading import is_in_memory, possible_readings, read_records
+from unseen.data.records import Records, Selection
+from unseen.data.rewriting import rewritten
+from unseen.data.unread_layouts import refuse_several_items_a_row
+from unseen.data.writing import RECEIPT, check_outputs, check_written_here, write_checked
 from unseen.errors import InputError, LimitError
 from unseen.names.renaming.edits import edited_leaves
 from unseen.names.renaming.mapping import mapping_bytes, read_mapping
 from unseen.names.renaming.renamed import Renaming
+from unseen.names.renaming.traits import refuse_names_that_carry_a_field
 from unseen.options import command
 
 MAX_ROWS = 20_000_000
@@ -40,24 +44,30 @@ def rename(options: RenameOptions) -> RenameResult:
             f"{MAX_ROWS:,}. Lower `copies`."
         )
     records.check_room(len(records) * copies)
+    if not options.text:
+        refuse_several_items_a_row(records, options)
     # A row with no label is renamed like any other.
     marker = "" if options.missing_label is None else options.missing_label
     examples = read_examples(records, replace(options, missing_label=marker))
     dataset = dataset_to_rename(examples, options)
+    if options.hold:
+        refuse_names_that_carry_a_field(dataset)
     rows = records.arranged(list(range(len(records))) * copies)
     renaming = Renaming(dataset, options, options.seed, unique=options.unique)
     renamed = renaming.rename(rows, consistent=options.consistent)
+    if not (shown := next((each for each in renamed.edits if each.edits), None)):
+        raise renaming.too_few(renamed.held)
+    selection = Selection(records, rows, renamed.changes)
+    contents = dict(rewritten([selection], files.get("data"), force=options.force).contents)
     if files:
-        contents = records.outputs(files["data"], rows, renamed.changes)
         contents[files["symbols"]] = dataset.symbols_file(renamed.rule)
         contents[files["mapping"]] = mapping_bytes(renamed.edits, records)
-        check_outputs(contents, inputs)
-        write_files(contents)
-    shown = next(each for each in renamed.edits if each.edits)
+        write_checked(contents, [files["data"]], inputs, files["symbols"], force=options.force)
     after = edited_leaves(examples.shown_leaves(shown.source), shown.edits)
-    notes = {"input": dataset.notes, "renaming": renamed.notes, "format": records.losses()}
+    notes = {"input": dataset.notes, "renaming": renamed.notes}
     return RenameResult(
         undone=False,
+        doubts=(*examples.doubts, *renamed.doubts),
         source_rows=len(records),
         rows=len(rows),
         old_symbols=len(dataset.rows.symbols),
@@ -71,7 +81,10 @@ def rename(options: RenameOptions) -> RenameResult:
         notes={topic: " ".join(lines) for topic, lines in notes.items() if lines},
         rows_with_symbols=dataset.rows.with_symbols,
         renamed_rows=len(changes := ChangedRows(records, renamed.edits)),
-        held=tuple(Held(row + 1, hold.value) for row, hold in renaming.held.items()),
+        held=tuple(
+            Held(row + 1, str(hold), hold.reason.name.lower(), hold.word)
+            for row, hold in renamed.held.items()
+        ),
         changes=changes,
         inputs=(*inputs, *files.values()),
         frame=records.rebuilt(rows, renamed.changes),
@@ -96,18 +109,24 @@ def _checked_files(
         files["symbols"] = beside.with_name(f"{stem}.symbols.toml")
         files["mapping"] = beside.with_name(f"{stem}.mapping.json")
         check_outputs([files["symbols"], files["mapping"]], inputs)
+        if not options.force:
+            check_written_here([files["symbols"], files["mapping"]], files["symbols"])
     return files, inputs
 
 
 def _undo(options: RenameOptions, path: Path) -> RenameResult:
     mapping = read_mapping(path)
-    records = read_records(options.data, mapping.storage(options))
+    readings = possible_readings(options.data, mapping.storage(options))
+    first = next(readings)
+    fitting = (each for each in chain([first], readings) if len(each) == len(mapping.rows))
+    records = next(fitting, first)
     files, inputs = _checked_files(options, records)
     rows, changes = mapping.undo(records)
     if files:
-        contents = records.outputs(files["data"], rows, changes)
-        check_outputs(contents, inputs)
-        write_files(contents)
+        out, force = files["data"], options.force
+        contents = rewritten([Selection(records, rows, changes)], out, force=force).contents
+        receipt = None if records.extension else out / RECEIPT
+        write_checked(contents, [out], inputs, receipt, force=force)
     made = [edit for row in mapping.rows for edit in row.edits]
     return RenameResult(
         undone=True,

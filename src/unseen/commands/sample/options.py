@@ -6,11 +6,11 @@ from typing import Annotated
 
 from unseen.data.files import FilePath
 from unseen.frozen.options import TaskOptions
-from unseen.options import Option, Seeded
+from unseen.options import Option, Seeded, Writing
 
 
 @dataclass(frozen=True, kw_only=True)
-class SampleOptions(Seeded, TaskOptions):
+class SampleOptions(Seeded, Writing, TaskOptions):
     """What to draw."""
 
     out: Annotated[

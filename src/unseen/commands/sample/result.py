@@ -19,6 +19,7 @@ class SampleResult(Result):
         alphabet: The number of symbols that the rows were drawn from.
         counts: The number of training rows of each template, by its pattern.
         files: The paths that were written, under "train" and "test".
+        doubts: What was guessed, skipped or left unpaired, and how to settle it.
         notes: Remarks, by the field that they concern.
         train: The training rows, as the columns "text" and "label".
         test: The test rows, in the same form. They share no symbol with the training rows.

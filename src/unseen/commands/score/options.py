@@ -8,7 +8,7 @@ from unseen.data.files import FilePath
 from unseen.data.options import AnswerReading, Data
 from unseen.models.options import Model
 from unseen.models.scoring.options import ContextOptions
-from unseen.options import Option
+from unseen.options import Option, Writing
 
 TEXTS = Option(
     "A table, text files or a folder. In Python, also a data set in memory, or a list of any of "
@@ -33,7 +33,7 @@ class Scoring(ContextOptions, AnswerReading):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScoreOptions(Scoring):
+class ScoreOptions(Writing, Scoring):
     """What to score."""
 
     model: Annotated[

@@ -52,6 +52,7 @@ class ScoreResult(Result):
         window: The number of tokens that the model read at a time. None for a function.
         stride: The number of new tokens that each later window scored. None for a function.
         resumed: The number of documents whose scores were taken from the saved file.
+        doubts: What was guessed, skipped or left unpaired, and how to settle it.
         notes: Remarks by field or topic, such as why a field is None or needs care.
         scored: Which tokens were scored, and after which fields.
     """

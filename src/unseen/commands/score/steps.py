@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from itertools import starmap
 from pathlib import Path
 
@@ -24,7 +24,8 @@ from unseen.commands.score.tallies import (
     tally_documents,
 )
 from unseen.commands.score.units import DocumentTotals
-from unseen.data.documents import Document, Documents
+from unseen.data.documents import SCORES_OPENING, Document, Documents
+from unseen.data.files import File
 from unseen.data.journal import sole_writer
 from unseen.data.writing import check_outputs
 from unseen.errors import InputError
@@ -50,7 +51,16 @@ def score(options: ScoreOptions) -> ScoreResult:
     documents = Documents(options.data, options, options.cluster_by, output)
     check_outputs([output], documents.paths)
     with nullcontext() if output is None else sole_writer(output):
+        if output is not None and options.force and output.is_file():
+            _clear_unless_scores(output)
         return _run(options, documents, None if output is None else ScoreFile(output))
+
+
+def _clear_unless_scores(path: Path) -> None:
+    """Delete a file that `score` did not save, so that scores can be saved in its place."""
+    opening = SCORES_OPENING.encode()
+    if File(path).head(len(opening)) != opening:
+        path.unlink()
 
 
 def _run(options: ScoreOptions, documents: Documents, file: ScoreFile | None) -> ScoreResult:
@@ -78,7 +88,8 @@ def _run(options: ScoreOptions, documents: Documents, file: ScoreFile | None) ->
             f"{file.path} holds {counted(file.surplus, 'more document')} than were read. They are "
             "kept, and compare will pair them."
         )
-    return _result(setup, Scored.of([setup], documents), per_document, squares, resumed, notes)
+    result = _result(setup, Scored.of([setup], documents), per_document, squares, resumed, notes)
+    return replace(result, doubts=tuple(documents.doubts))
 
 
 def _checked(
@@ -142,6 +153,7 @@ def _result(
         words=int(totals[WORDS]),
         bytes=int(totals[BYTES]),
         **figures,
+        doubts=(),
         design_effect=effect,
         token_by_token=Estimate(loss.estimate, loss.estimate - radius, loss.estimate + radius),
         basis=units.basis,

@@ -1,12 +1,12 @@
 """The folder that a split is written to. It never holds the files of two splits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from unseen.data.files import File, extension
-from unseen.data.records import Changes, Records
-from unseen.data.sources.shards import is_table, visible_files
-from unseen.data.writing import check_outputs, write_files
+from unseen.data.records import Records
+from unseen.data.sources.folder import is_table, visible_files
+from unseen.data.writing import Contents, check_outputs, check_written_here, write_checked
 from unseen.errors import InputError
 from unseen.names.renaming.mapping import OPENING
 
@@ -20,9 +20,9 @@ class SplitFolder:
     """
 
     def __init__(
-        self, out: Path, records: Records, parts: Sequence[str], inputs: Sequence[Path]
+        self, out: Path, records: Records, parts: Sequence[str], inputs: Sequence[Path], force: bool
     ) -> None:
-        self._out, self._records, self._inputs = out, records, inputs
+        self._out, self._records, self._inputs, self._force = out, records, inputs, force
         self.files = {part: out / f"{part}{records.extension}" for part in parts}
         for path in self.files.values():
             records.check_output(path)
@@ -30,17 +30,14 @@ class SplitFolder:
         if "unplaced" not in parts:
             self.files["mapping"] = out / "mapping.json"
         check_outputs([path for path in self.files.values() if path.suffix], inputs)
-        self._obsolete()
+        obsolete = self._obsolete()
+        if not force:
+            check_written_here([*self.files.values(), *obsolete], self.files["symbols"])
 
-    def write(
-        self, parts: Mapping[str, tuple[Sequence[int], Changes]], others: Mapping[str, bytes]
-    ) -> None:
-        """Write the parts' rows and the other files, and remove what an earlier split left."""
-        contents = {self.files[role]: content for role, content in others.items()}
-        for part, (rows, changes) in parts.items():
-            contents |= self._records.outputs(self.files[part], rows, changes)
-        check_outputs(contents, self._inputs)
-        write_files(contents, self._obsolete())
+    def write(self, contents: Contents) -> None:
+        """Write these files, and remove what an earlier split left."""
+        receipt, obsolete = self.files["symbols"], self._obsolete()
+        write_checked(contents, (), self._inputs, receipt, obsolete, force=self._force)
 
     def _obsolete(self) -> list[Path]:
         """The files of an earlier split in this folder that the new split will not overwrite.

@@ -9,11 +9,11 @@ from unseen.data.files import FilePath
 from unseen.data.options import DATA_HELP, Data, Reading
 from unseen.errors import InputError
 from unseen.names.options import DrawingOptions
-from unseen.options import Option, Seeded
+from unseen.options import Option, Seeded, Writing
 
 
 @dataclass(frozen=True, kw_only=True)
-class SplitOptions(Seeded, DrawingOptions, Reading):
+class SplitOptions(Seeded, Writing, DrawingOptions, Reading):
     """What to split."""
 
     data: Annotated[Data, Option(DATA_HELP, Path, positional=True)] = field(kw_only=False)
@@ -25,6 +25,15 @@ class SplitOptions(Seeded, DrawingOptions, Reading):
     )
     group: Annotated[
         str | None, Option("A field, such as a story's id. Rows with one value stay on one side.")
+    ] = None
+    templated: Annotated[
+        bool | None,
+        Option(
+            "The rows come from templates, each of which belongs on both sides. Inferred if left "
+            "out.",
+            bool,
+            off="Keep rows that are nearly the same on one side, even if templates make them so.",
+        ),
     ] = None
     keep_names: Annotated[
         bool, Option("Partition the existing symbols, in place of renaming the test side.")

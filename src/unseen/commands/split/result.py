@@ -14,7 +14,8 @@ class SplitResult(Result):
     """The result of `unseen.split`.
 
     Attributes:
-        renamed: Whether the test side was renamed. If not, the existing symbols were partitioned.
+        renamed: Whether the test side was renamed. If not, the existing symbols were partitioned,
+            or there were none.
         rows: The number of rows that were read.
         rows_with_symbols: The number of those that contain a symbol.
         conclusive: Whether the sides can be said to share no name. That needs symbols in enough
@@ -29,11 +30,13 @@ class SplitResult(Result):
         label_share_gap: The same for the labels, or None if there are none.
         discovery: Which words were taken as symbols, and why. None if the symbols were given.
         files: The paths that were written, under keys such as "train", "test" and "symbols".
+        doubts: What was guessed, skipped or left unpaired, and how to settle it.
         notes: Remarks and warnings, by topic.
         frames: For data in memory, each part as the same kind of object.
         rule: A rule that matches the symbols of both sides. It can be passed as `symbols`.
         reading: The command-line flags with which to read the output.
-        shared_names: Words on both sides that may name people, but were not taken as symbols.
+        shared_names: Words on both sides that may name people, as their rows were held, or they were
+            not taken as symbols.
     """
 
     renamed: bool

@@ -1,12 +1,17 @@
 """Choose the rows of each side of a split whose test side is then renamed."""
 
+from collections import Counter
+
 import numpy as np
 
-from unseen.arrays import Bools, Ints, tally
+from unseen.arrays import Bools, Ints, first_places, offsets, rank, tally
 from unseen.commands.split.partition import TEST, TRAIN, strata_of
 from unseen.names.templates import TemplatedRows
 
 _MOST_CLASSES = 200
+_MOST_TRIES, _TRIES_A_GROUP = 20_000, 20
+# How much an uneven total counts, and then an uneven class, share of rows apart, and template.
+_WEIGHTS = (4.0, 2.0, 2.0, 1.0)
 
 
 def are_classes(labels: Ints) -> bool:
@@ -22,55 +27,82 @@ def stratified_sides(
     random: np.random.Generator,
     groups: Ints | None,
     fixed: Bools,
+    apart: Bools | None = None,
 ) -> Ints:
     """Assign each row to `TRAIN` or `TEST`, stratified by class and then by template.
 
-    The `fixed` rows stay in training. So do repeats of a row without symbols, which cannot be
-    renamed apart. Then each class is put on both sides, where some move allows that.
+    The rows of a group stay together. The `fixed` rows stay in training, with their groups. The
+    rows that are `apart`, such as those that keep their names, are shared out as a class is. Each
+    class is put on both sides, where some move allows that.
     """
-    fixed = fixed | ((rows.widths == 0) & (rows.counts[rows.template_ids] > 1))
-    wanted = min(max(1, round(test_share * len(rows))), int((~fixed).sum()), len(rows) - 1)
-    if groups is None:
-        groups, in_test = (
-            np.arange(len(rows)),
-            _by_rows(strata_of(rows, classes), ~fixed, wanted, random),
-        )
-        movable = ~fixed
-    else:
-        movable = np.bincount(groups, fixed) == 0
-        in_test = _by_groups(
-            groups, classes if are_classes(classes) else classes * 0, movable, test_share, random
-        )
+    groups = np.arange(len(rows)) if groups is None else rank(groups)[0]
+    apart = np.zeros(len(rows), bool) if apart is None else apart
+    movable, sizes = np.bincount(groups, fixed) == 0, np.bincount(groups)
+    wanted = min(max(1, round(test_share * len(rows))), int(sizes[movable].sum()), len(rows) - 1)
+    balanced = classes if are_classes(classes) else np.zeros_like(classes)
+    strata = strata_of(rows, balanced + apart * (balanced.max() + 1))
+    in_test = _sampled(groups, strata, movable, wanted, random)
+    if len(sizes) < len(rows) or apart.any():
+        templates = rows.template_ids if are_classes(rows.template_ids) else balanced
+        features = [np.zeros_like(balanced), balanced, apart.astype(np.int64), templates]
+        _even_out(in_test, groups, features, movable, wanted, random)
     if are_classes(classes):
         _cover_classes(in_test, groups, classes, movable, random)
     return np.where(in_test[groups], TEST, TRAIN)
 
 
-def _by_rows(strata: Ints, movable: Bools, wanted: int, random: np.random.Generator) -> Bools:
-    """Choose `wanted` test rows by systematic sampling, in the order of the strata."""
+def _sampled(
+    groups: Ints, strata: Ints, movable: Bools, wanted: int, random: np.random.Generator
+) -> Bools:
+    """Choose groups with about `wanted` rows by systematic sampling, by size and then by stratum."""
+    sizes = np.bincount(groups)
     shuffled = random.permutation(np.flatnonzero(movable))
-    ordered = shuffled[np.argsort(strata[shuffled], kind="stable")]
-    steps = (np.arange(wanted) + random.random()) * len(ordered) / max(wanted, 1)
-    in_test = np.zeros(len(strata), bool)
+    own = strata[first_places(groups, len(sizes))][shuffled]
+    ordered = shuffled[np.lexsort((own, sizes[shuffled]))]
+    count = round(wanted * len(ordered) / max(int(sizes[ordered].sum()), 1))
+    steps = (np.arange(count) + random.random()) * len(ordered) / max(count, 1)
+    in_test = np.zeros(len(sizes), bool)
     in_test[ordered[steps.astype(np.int64)]] = True
     return in_test
 
 
-def _by_groups(
-    groups: Ints, classes: Ints, movable: Bools, test_share: float, random: np.random.Generator
-) -> Bools:
-    """Take each group, in a random order, that brings the test classes nearer their shares."""
-    contents = tally(groups, classes, (len(movable), int(classes.max()) + 1))
-    lacking, in_test = test_share * np.bincount(classes), np.zeros(len(movable), bool)
-    for group in random.permutation(np.flatnonzero(movable)).tolist():
-        entries = slice(*contents.indptr[group : group + 2])
-        at, counts = contents.indices[entries], contents.data[entries]
-        if ((lacking[at] - counts) ** 2).sum() < (lacking[at] ** 2).sum():
-            in_test[group] = True
-            lacking[at] -= counts
-    if not in_test.any() and movable.any():
-        in_test[np.where(movable, np.bincount(groups), np.inf).argmin()] = True
-    return in_test
+def _even_out(
+    in_test: Bools,
+    groups: Ints,
+    features: list[Ints],
+    movable: Bools,
+    wanted: int,
+    random: np.random.Generator,
+) -> None:
+    """Move one or two groups at a time, wherever that brings the test side nearer its shares.
+
+    Each of the `features` gives each row a value, of which the test side should have its share.
+    """
+    candidates, sizes = np.flatnonzero(movable), np.bincount(groups)
+    if not len(candidates):
+        return
+    widths = np.array([int(each.max()) + 1 for each in features])
+    values = np.concatenate(
+        [each + at for each, at in zip(features, offsets(widths), strict=False)]
+    )
+    contents = tally(np.tile(groups, len(features)), values, (len(sizes), int(widths.sum())))
+    weights = np.repeat(_WEIGHTS, widths).tolist()
+    excess = ((in_test - wanted / len(groups)) @ contents).tolist()
+    tries = min(_MOST_TRIES, _TRIES_A_GROUP * len(candidates) + 200)
+    for pair in random.choice(candidates, (tries, 2)).tolist():
+        moved = pair if in_test[pair[0]] != in_test[pair[1]] else pair[:1]
+        shifts = Counter[int]()
+        for group in moved:
+            entries = slice(*contents.indptr[group : group + 2])
+            sign = -1 if in_test[group] else 1
+            for value, count in zip(contents.indices[entries], contents.data[entries], strict=True):
+                shifts[value] += sign * count
+        if sum(weights[v] * shift * (2 * excess[v] + shift) for v, shift in shifts.items()) < -1e-9:
+            in_test[moved] = ~in_test[moved]
+            for value, shift in shifts.items():
+                excess[value] += shift
+    if not in_test.any():
+        in_test[candidates[sizes[candidates].argmin()]] = True
 
 
 def _cover_classes(

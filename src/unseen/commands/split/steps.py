@@ -1,197 +1,263 @@
-"""`unseen.split`: a training file and a test file that share no symbol."""
+"""`unseen.split`: a training file and a test file that share no row and no symbol."""
 
-import shlex
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from unseen.arrays import Ints
-from unseen.commands.loading import dataset_to_rename
-from unseen.commands.split import partition
-from unseen.commands.split import sides as choosing
+from unseen.arrays import Bools, Ints
+from unseen.commands.loading import dataset_to_audit, dataset_to_rename
 from unseen.commands.split.folder import SplitFolder
+from unseen.commands.split.halves import Halver, Halves, joined
 from unseen.commands.split.options import SplitOptions
+from unseen.commands.split.partition import TEST, TRAIN, UNPLACED, share_gap
 from unseen.commands.split.result import SplitResult
+from unseen.commands.split.sides import are_classes
 from unseen.data.examples import Examples, read_examples
 from unseen.data.files import paths_among
 from unseen.data.reading import TRAINING, is_in_memory, read_records
-from unseen.data.records import Changes, Records
+from unseen.data.unread_layouts import refuse_several_items_a_row
+from unseen.doubts import Doubt
 from unseen.errors import InputError
 from unseen.names.dataset import Dataset
 from unseen.names.labels import Labels
-from unseen.names.mentions import CAPITALISED
+from unseen.names.renaming.edits import RowEdits
+from unseen.names.renaming.holds import CannotRename
 from unseen.names.renaming.leftovers import missed_names
 from unseen.names.renaming.mapping import mapping_bytes
 from unseen.names.renaming.renamed import Renaming
-from unseen.names.stories import on_known_passages
-from unseen.names.tokens import canonical
+from unseen.names.renaming.traits import refuse_names_that_carry_a_field
+from unseen.names.tokens import canonical, tokenize
 from unseen.options import command
+from unseen.overlap.identity import given_groups
+from unseen.overlap.index import RowIndex
+from unseen.overlap.likeness import Side
+from unseen.overlap.stories import find_stories
 from unseen.settings import CONCLUSIVE_SHARE
 from unseen.words import counted, listed
 
-_NOTED_GAP, _FEW_MISSED = 0.1, 0.1
-_FEWEST_STORIES, _MOST_QUESTIONS = 10, 30
+_NOTED_GAP, _NOTED_MISS = 0.1, 0.02
+# So few rows can all stay in training, and leave the halves alike.
+_FEW_ROWS, _SMALL_SHARE = 3, 0.05
 
 
 @command(SplitOptions)
 def split(options: SplitOptions) -> SplitResult:
-    """Split a data set so that no symbol is on both sides, keeping template and label shares.
+    """Split a data set so that no row and no symbol is on both sides, keeping the labels' shares.
 
     The folder gets train.EXT, test.EXT and symbols.toml. It also gets mapping.json, which undoes
     the renaming of the test side, or, where the names are kept, unplaced.EXT. Data in memory needs
     no folder.
     """
-    keep_names, seed = options.keep_names, options.seed
     if options.out is None and not is_in_memory(options.data):
         raise InputError("There is nowhere to write the split. Pass `out=FOLDER`.")
     records, folder = read_records(options.data, options, TRAINING), None
-    roles = ("train", "test", "unplaced")[: 2 + keep_names]
+    refuse_several_items_a_row(records, options)
     if options.out is not None:
+        roles = ("train", "test", "unplaced") if options.keep_names else ("train", "test")
         inputs = records.paths + paths_among(options.symbols_file, options.pool)
-        folder = SplitFolder(Path(options.out), records, roles, inputs)
-    dataset = dataset_to_rename(read_examples(records, options), options)
-    rows, labels = dataset.rows, dataset.labels
+        folder = SplitFolder(Path(options.out), records, roles, inputs, options.force)
+    dataset, renaming, doubts = _prepared(read_examples(records, options), options)
 
-    classes = labels.ids if labels else np.zeros(len(rows), np.int64)
-    renaming = Renaming(dataset, replace(options, hold=options.hold and not keep_names), seed)
-    groups, random = _groups(records, options.group), np.random.default_rng(seed)
-    missed = missed_names(dataset)
-    if keep_names:
-        sides = partition.disjoint_sides(rows, classes, options.test_share, random, groups)
-    else:
-        # A few rows with a name that would stay can go to training, at no cost to the shares.
-        are_few = groups is None and len(missed) <= _FEW_MISSED * len(rows)
-        fixed = np.isin(np.arange(len(rows)), [*renaming.held, *(missed if are_few else ())])
-        sides = choosing.stratified_sides(rows, classes, options.test_share, random, groups, fixed)
-    parts = {role: np.flatnonzero(sides == side) for side, role in enumerate(roles)}
-    if not len(parts["train"]) or not len(parts["test"]):
-        raise InputError(
-            "No way was found to part the symbols and leave rows on both sides. Leave out "
-            "`keep_names`, to rename the test side."
-            if keep_names
-            else f"{records.name} has too few rows or groups to split. Add some."
-        )
-    symbol_counts = {role: len(np.unique(rows.take(part).fillers)) for role, part in parts.items()}
-    notes = {"input": " ".join(dataset.notes), "format": " ".join(records.losses())}
-    changes: dict[str, Changes] = {role: [{}] * len(part) for role, part in parts.items()}
-    rule, contents = dataset.rule, {}
-    if not keep_names:
-        renamed = renaming.rename(parts["test"].tolist(), consistent=groups is not None)
-        rule, changes["test"], symbol_counts["test"] = (
-            renamed.rule,
-            renamed.changes,
-            renamed.fresh_symbols,
-        )
-        contents["mapping"] = mapping_bytes(renamed.edits, records)
-        notes["renaming"] = " ".join(renamed.notes)
-    selections = {role: (part.tolist(), changes[role]) for role, part in parts.items()}
+    side = Side(dataset.examples, dataset.rows, dataset.rule)
+    stories = find_stories(side) if options.group is None else None
+    keys = stories.keys if stories else [given_groups(dataset.examples, options.group or "")]
+    groups = joined([RowIndex([side], templated=options.templated).linked(), *keys])
+    is_named = not doubts
+    kept = missed_names(dataset) if is_named else {}
+    kept = _with_held(kept, dataset, renaming.held if renaming else ())
+    fixed, apart = _placing(dataset, kept if renaming else {})
+    files = folder.files if folder else {}
+    halves = Halver(dataset, options, renaming, fixed, apart, files).halves(groups)
     if folder is not None:
-        folder.write(selections, contents | {"symbols": dataset.symbols_file(rule)})
+        folder.write(_contents(dataset, halves, files))
 
-    unplaced = int((sides == partition.UNPLACED).sum())
-    template_gap = partition.share_gap(sides, rows.template_ids)
-    label_gap = partition.share_gap(sides, classes) if labels else None
+    if halves.renamed:
+        kept = _with_held(kept, dataset, halves.renamed.held)
+        doubts += halves.renamed.doubts
+    shared = _on_both_sides(dataset, kept, halves.sides)
+    doubts += _doubts(dataset, options, halves.sides, shared, is_named=is_named)
+    if stories and (count := _on_shared_passages(stories.unclear, halves.sides)):
+        message = (
+            f"{counted(count, 'test row')} had the same long opening as training rows, which was "
+            "taken for an instruction. If it is a passage, pass --group with a field that tells "
+            "the passages apart."
+        )
+        doubts.append(Doubt("shared_passages", message, option="--group"))
+    result = _result(dataset, options, halves, int(fixed.sum()), shared, is_named=is_named)
+    return replace(
+        result,
+        doubts=(*dataset.examples.doubts, *doubts),
+        files={role: str(path) for role, path in files.items()},
+    )
+
+
+def _prepared(
+    examples: Examples, options: SplitOptions
+) -> tuple[Dataset, Renaming | None, list[Doubt]]:
+    """The data and its renaming. Where no name can be changed, a doubt stands in its place."""
+    try:
+        dataset = dataset_to_rename(examples, options)
+        if options.keep_names:
+            return dataset, None, []
+        if options.hold:
+            refuse_names_that_carry_a_field(dataset)
+        return dataset, Renaming(dataset, options, options.seed), []
+    except CannotRename as why:
+        chosen = (options.symbols, options.symbols_file, options.kinds, options.pool)
+        if options.keep_names or any(each is not None for each in chosen):
+            raise
+        message = (
+            "No name was changed, so the test side does not show how a model does on new names. "
+            f"{options.as_flags(str(why))}"
+        )
+        doubt = Doubt("not_renamed", message, ("overlap",), "--symbols")
+        return dataset_to_audit(examples, options, None), None, [doubt]
+
+
+def _with_held(
+    kept: Mapping[int, set[str]], dataset: Dataset, held: Iterable[int]
+) -> dict[int, set[str]]:
+    """The words of the names that each row would keep on the test side, with those of held rows."""
+    more = dict(kept)
+    for row in held:
+        words = tokenize(" ".join(dataset.rows.row_symbols(row)))
+        more[row] = more.get(row, set()) | set(filter(str.isalnum, words))
+    return more
+
+
+def _words_of(dataset: Dataset, row: int) -> set[str]:
+    return {word for own in dataset.examples.texts for word in tokenize(canonical(own[row]))}
+
+
+def _placing(dataset: Dataset, kept: Mapping[int, set[str]]) -> tuple[Bools, Bools]:
+    """The rows to leave in training, and those of which each side is to get its share.
+
+    A row that keeps a name which another row has too would put that name on both sides. A few such
+    rows stay in training. More would make the halves unlike, so they are shared out.
+    """
+    rows, names = np.arange(len(dataset.rows)), set[str]().union(*kept.values())
+    uses = Counter(w for row in rows.tolist() if names for w in _words_of(dataset, row) & names)
+    common = [row for row, own in kept.items() if any(uses[word] > 1 for word in own)]
+    are_few = len(common) <= max(_FEW_ROWS, _SMALL_SHARE * len(rows))
+    fixed = np.isin(rows, common if are_few else [])
+    return fixed, np.isin(rows, list(kept)) & ~fixed
+
+
+def _on_both_sides(dataset: Dataset, kept: Mapping[int, set[str]], sides: Ints) -> tuple[str, ...]:
+    """The words that may be people, were left on the test side, and are in training too."""
+    left = {word for row, own in kept.items() if sides[row] == TEST for word in own}
+    train = np.flatnonzero(sides == TRAIN).tolist() if left else []
+    return tuple(sorted({word for row in train for word in _words_of(dataset, row) & left}))
+
+
+def _on_shared_passages(passages: Ints, sides: Ints) -> int:
+    """How many test rows have the passage of a training row."""
+    return int(np.isin(passages[sides == TEST], passages[sides == TRAIN]).sum())
+
+
+def _contents(
+    dataset: Dataset, halves: Halves, files: Mapping[str, Path]
+) -> dict[Path, bytes | Path]:
+    contents = {path: each for own in halves.copies.values() for path, each in own.contents.items()}
+    contents[files["symbols"]] = dataset.symbols_file(halves.rule)
+    if "mapping" in files:
+        unedited = [RowEdits(row, []) for row in halves.parts["test"].rows]
+        edits = halves.renamed.edits if halves.renamed else unedited
+        contents[files["mapping"]] = mapping_bytes(edits, dataset.examples.records)
+    return contents
+
+
+def _doubts(
+    dataset: Dataset, options: SplitOptions, sides: Ints, shared: tuple[str, ...], *, is_named: bool
+) -> Iterator[Doubt]:
+    rows = dataset.rows
+    if shared:
+        message = (
+            f"Both sides have {counted(len(shared), 'word')} that may name people, such as "
+            f"{listed(shared[:5])}. Their rows were held, or they were not taken as symbols. List "
+            "the people to rename with --symbols-file."
+        )
+        yield Doubt("shared_names", message, ("overlap",), "--symbols-file")
+    elif is_named and rows.with_symbols < CONCLUSIVE_SHARE * len(rows):
+        message = (
+            "Too few rows have symbols to say that no name is on both sides. Say what they are, "
+            "with --symbols or --kinds."
+        )
+        yield Doubt("few_names", message, ("overlap",), "--symbols")
+    test, placed = int((sides == TEST).sum()), int((sides != UNPLACED).sum())
+    if abs(test - options.test_share * placed) > max(1, _NOTED_MISS * placed):
+        message = (
+            f"The test side has {test / placed:.0%} of the rows, and not {options.test_share:.0%}, "
+            "as the rows that must stay together allow nothing nearer. --group says which do."
+        )
+        yield Doubt("other_share", message, option="--group")
+
+
+def _result(
+    dataset: Dataset,
+    options: SplitOptions,
+    halves: Halves,
+    fixed: int,
+    shared: tuple[str, ...],
+    *,
+    is_named: bool,
+) -> SplitResult:
+    rows, labels, sides, renamed = dataset.rows, dataset.labels, halves.sides, halves.renamed
+    train, test = (np.flatnonzero(sides == side) for side in (TRAIN, TEST))
+    unplaced = int((sides == UNPLACED).sum())
+    template_gap = share_gap(sides, rows.template_ids)
+    label_gap = share_gap(sides, labels.ids) if labels else None
+    notes = {
+        "input": " ".join(dataset.notes),
+        "renaming": " ".join(renamed.notes if renamed else ()),
+        "classes": _one_sided_classes(labels, sides),
+    }
     if label_gap is None:
         notes["label_share_gap"] = "There is no label column."
-    if keep_names and (unplaced > len(rows) / 4 or max(template_gap, label_gap or 0) > _NOTED_GAP):
+    is_uneven = unplaced > len(rows) / 4 or max(template_gap, label_gap or 0) > _NOTED_GAP
+    if options.keep_names and is_uneven:
         notes["unplaced_rows"] = (
             "The rows share symbols too widely to part them well. Without --keep-names, every row "
             "is placed and the shares are kept."
         )
-    if renaming.held:
+    if fixed:
         notes["held"] = (
-            f"{counted(len(renaming.held), 'row')} could not be renamed and stay true, and went to "
-            "training."
+            f"{counted(fixed, 'row')} stayed in training, for a name that could not be renamed "
+            "and that other rows have too."
         )
-    notes["classes"] = _one_sided_classes(labels, sides)
-    if groups is None:
-        sets = parts["train"], parts["test"]
-        notes["group"] = _shared_stories(dataset.examples, *sets) or _shared_passages(
-            dataset, *sets
-        )
-    shared = _on_both_sides(dataset, missed, parts["train"], parts["test"])
-    frames = {role: records.rebuilt(*selections[role]) for role in roles}
+    frames = {
+        role: part.records.rebuilt(part.rows, part.changes) for role, part in halves.parts.items()
+    }
     return SplitResult(
-        renamed=not keep_names,
+        renamed=renamed is not None,
         rows=len(rows),
         rows_with_symbols=rows.with_symbols,
-        conclusive=rows.with_symbols >= CONCLUSIVE_SHARE * len(rows) and not shared,
-        train_rows=len(parts["train"]),
-        test_rows=len(parts["test"]),
+        conclusive=is_named and rows.with_symbols >= CONCLUSIVE_SHARE * len(rows) and not shared,
+        train_rows=len(train),
+        test_rows=len(test),
         unplaced_rows=unplaced,
-        train_symbols=symbol_counts["train"],
-        test_symbols=symbol_counts["test"],
+        train_symbols=len(np.unique(rows.take(train).fillers)),
+        test_symbols=renamed.fresh_symbols if renamed else len(np.unique(rows.take(test).fillers)),
         template_share_gap=template_gap,
         label_share_gap=label_gap,
         discovery=dataset.discovery,
-        files={role: str(path) for role, path in folder.files.items()} if folder else {},
+        files={},
         notes={topic: note for topic, note in notes.items() if note},
         frames={role: frame for role, frame in frames.items() if frame is not None},
-        rule=rule,
+        rule=halves.rule,
         shared_names=shared,
         reading=options.reading_flags(),
     )
 
 
-def _on_both_sides(
-    dataset: Dataset, missed: Mapping[int, set[str]], train: Ints, test: Ints
-) -> tuple[str, ...]:
-    """The words that may be people, were left on the test side, and are in training too."""
-    left = {word for row in test.tolist() for word in missed.get(row, ())}
-    texts = (column[row] for column in dataset.examples.texts for row in train if left)
-    words = {word for text in texts for word in CAPITALISED.findall(canonical(text))}
-    return tuple(sorted(left & words))
-
-
-def _shared_stories(examples: Examples, train: Ints, test: Ints) -> str:
-    """A warning if test rows ask about a story of training, which is the longest text field.
-
-    A field with few values is a stock instruction or question, and no story.
-    """
-    fields = examples.roles.text
-    at = max(range(len(fields)), key=lambda field: sum(map(len, examples.texts[field])))
-    stories = examples.texts[at]
-    if len(fields) < 2 or len(set(stories)) < max(_FEWEST_STORIES, len(stories) / _MOST_QUESTIONS):
-        return ""
-    known = {stories[row] for row in train.tolist()} - {""}
-    count = sum(stories[row] in known for row in test.tolist())
-    return (
-        f"{count:,} of the {counted(len(test), 'test row')} had the same {str(fields[at])!r} as a "
-        "training row, so a model may remember it. To keep such rows on one side, pass "
-        f"--group {shlex.quote(str(fields[at]))}."
-    ) * bool(count)
-
-
-def _shared_passages(dataset: Dataset, train: Ints, test: Ints) -> str:
-    """The same warning, for passages that are few or have no field of their own."""
-    count = len(on_known_passages(dataset.rows, len(dataset.examples.roles.text), train, test))
-    return (
-        f"{count:,} of the {counted(len(test), 'test row')} had the same passage as a training "
-        "row, so a model may remember it. To keep such rows on one side, pass --group with a field "
-        "that tells the passages apart."
-    ) * bool(count)
-
-
-def _groups(records: Records, name: str | None) -> Ints | None:
-    """Each row's group, by number. A row with no value is a group of its own."""
-    if name is None:
-        return None
-    numbers: dict[str | int, int] = {}
-    cells = records.cells(records.find(name, "`group`"))
-    return np.array(
-        [numbers.setdefault(c.strip() or row, len(numbers)) for row, c in enumerate(cells)]
-    )
-
-
 def _one_sided_classes(labels: Labels | None, sides: Ints) -> str:
     """A warning of the classes that a side lacks, unless the labels are free text."""
-    if labels is None or not choosing.are_classes(labels.ids):
+    if labels is None or not are_classes(labels.ids):
         return ""
-    train, test = (
-        set(labels.ids[sides == side].tolist()) for side in (partition.TRAIN, partition.TEST)
-    )
+    train, test = (set(labels.ids[sides == side].tolist()) for side in (TRAIN, TEST))
     lacking = [
         labels.names[c]
         for c in sorted(set(labels.ids.tolist()) - (train & test))

@@ -18,11 +18,11 @@ class RunCache:
     """
 
     def __init__(self, folder: Path, *, checkpoints: bool) -> None:
-        self.folder, self.checkpoints = folder, checkpoints
+        self.folder, self.runs, self.checkpoints = folder, folder / "runs", checkpoints
 
     def entry_path(self, run: Run) -> Path:
         """Where a run's measures are kept."""
-        return self.folder / "runs" / f"{run.key}.json"
+        return self.runs / f"{run.key}.json"
 
     def checkpoint_path(self, run: Run) -> Path:
         """Where a run's weights are kept."""

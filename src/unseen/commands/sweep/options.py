@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 from unseen import settings
 from unseen.data.files import FilePath
 from unseen.errors import InputError
-from unseen.options import Option, Options
+from unseen.options import Option, Options, Writing
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -46,7 +46,7 @@ class Workplace(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SweepOptions(Workplace):
+class SweepOptions(Writing, Workplace):
     """What to run."""
 
     source: Annotated[

@@ -40,6 +40,7 @@ class SweepResult(Result):
         claims: Each of the sweep's claims, with its measurement and its verdict.
         failures: The settings and the error of each run that failed.
         files: The path of the table that was written, under "table".
+        doubts: What was guessed, skipped or left unpaired, and how to settle it.
         notes: Remarks by field or topic, such as why a field is None or needs care.
         table: A row for each run, with its settings and its measures.
         charts: The figures behind each plot.

@@ -41,6 +41,11 @@ def sweep(options: SweepOptions) -> SweepResult:
     table: tuple[Row, ...] = ()
     if out is not None:
         check_outputs([folder / TABLE, *map(cache.entry_path, pending[:1])], plan.inputs)
+        if (folder / TABLE).exists() and not (options.force or cache.runs.is_dir()):
+            raise InputError(
+                f"{folder / TABLE} would be replaced, and no earlier sweep is in that folder. Name "
+                "another with `out`, or pass `force=True`."
+            )
     if not dry_run:
         done |= compute(pending, options, cache, "`out`")
         table = tuple(row_of(run, _outcome(run, done)) for run in plan.runs)

@@ -12,7 +12,7 @@ from unseen.data.options import DATA_HELP, Data, Reading
 from unseen.errors import InputError
 from unseen.models.tuning import DEFAULT_MODEL
 from unseen.names.options import DrawingOptions
-from unseen.options import Option, Options, Seeded
+from unseen.options import Option, Options, Seeded, Writing
 
 _MOST_SEEDS = 1000
 
@@ -67,7 +67,7 @@ class Training(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainOptions(Seeded, Workplace, DrawingOptions, Reading, Training):
+class TrainOptions(Seeded, Writing, Workplace, DrawingOptions, Reading, Training):
     """What to train on."""
 
     data: Annotated[Data, Option(DATA_HELP, Path, positional=True)] = field(kw_only=False)

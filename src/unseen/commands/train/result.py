@@ -91,6 +91,7 @@ class TrainResult(Result, Figures):
         cached: The number that were taken from the cache.
         cpu_seconds: The processor time that all the runs took, cached ones included.
         lost_rows: Where there is a gap, the test rows that lost most by being renamed.
+        doubts: What was guessed, skipped or left unpaired, and how to settle it.
         notes: Remarks by field or topic, such as why a field is None or needs care.
         inputs: The files that were read, which a report may not overwrite.
     """

@@ -93,6 +93,7 @@ def train(options: TrainOptions) -> TrainResult:
         cached=cached,
         cpu_seconds=sum(outcome.seconds for outcome in done.values()),
         lost_rows=before.lost_rows(arms) if figures.verdict == "gap" else (),
+        doubts=tuple(dict.fromkeys(holdout.train.examples.doubts + holdout.test.examples.doubts)),
         notes={topic: note for topic, note in notes.items() if note},
         inputs=(
             *holdout.train.examples.records.paths,

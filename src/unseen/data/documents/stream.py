@@ -14,7 +14,9 @@ from unseen.data.field_names import is_usual
 from unseen.data.files import File, extension, file_format
 from unseen.data.options import AnswerReading, Data, DocumentReading
 from unseen.data.reading import TESTING, is_in_memory, shards_of
-from unseen.data.sources.shards import choose_split, is_saved_dataset, is_table, visible_files
+from unseen.data.sources.folder import is_saved_dataset, is_table, visible_files
+from unseen.data.sources.shards import choose_split
+from unseen.doubts import Doubt
 from unseen.errors import InputError, LimitError
 from unseen.words import counted, listed
 
@@ -37,7 +39,7 @@ _TOLD = {
 class Documents:
     """The documents in `data`, which can be iterated once. The first is read and checked at once.
 
-    `output` is a file to skip in a folder. `notes` grows as the documents are read. `part` says
+    `output` is a file to skip in a folder. `notes` and `doubts` grow as the documents are read. `part` says
     what is scored. For a table, `scored` names the fields that are scored, and `given` those that
     only precede them.
     """
@@ -51,6 +53,7 @@ class Documents:
     ) -> None:
         self._reading, self._cluster_by = reading, cluster_by
         self.notes: dict[str, str] = {}
+        self.doubts: dict[Doubt, None] = {}
         self.scored: tuple[str, ...] = ()
         self.given: tuple[str, ...] = ()
         self._counts: Counter[str] = Counter()
@@ -106,10 +109,11 @@ class Documents:
         as_tables = _size(tables) > _size(texts)
         taken = tables if as_tables else texts
         if left := sorted(set(files) - set(taken)):
-            self.notes[f"folder {path}"] = (
+            message = (
                 f"Took the {'tables' if as_tables else 'text files'} in {path}, and left out "
                 f"{counted(len(left), 'other file')}, such as {left[0].name}."
             )
+            self.doubts[Doubt("unread_files", message)] = None
         if as_tables and len(splits := {shard.split for shard in shards} - {""}) > 1:
             self.notes["split"] = (
                 f"Read all of the splits {listed(sorted(splits))}; --split chooses one."
@@ -136,7 +140,7 @@ class Documents:
         if not self._reading.per_line and path.is_file():
             _check_size(str(path), path.stat().st_size)
         decoded = TextFile(file, self._reading.encoding)
-        self.notes |= {"encoding": decoded.notes[0]} if decoded.notes else {}
+        self.doubts |= dict.fromkeys(decoded.doubts)
         if "\0" in (text := decoded.read()):
             raise InputError(f"{path} holds binary data, not text. Save it as UTF-8 text.")
         if "\r" in text:
@@ -151,7 +155,7 @@ class Documents:
                 yield Document(f"{path}:{number}", line, fields, cluster)
 
     def _rows(self, source: Data) -> Iterator[Document]:
-        table = DocumentTable(source, self._reading, self._cluster_by, self.notes)
+        table = DocumentTable(source, self._reading, self._cluster_by, self.notes, self.doubts)
         self.scored = tuple(dict.fromkeys([*self.scored, *map(str, table.scored)]))
         self.given = tuple(dict.fromkeys([*self.given, *map(str, table.given)]))
         several = isinstance(source, File) and len(self._sources) > 1

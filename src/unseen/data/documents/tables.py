@@ -17,6 +17,7 @@ from unseen.data.records import Records
 from unseen.data.release_1 import released_roles
 from unseen.data.roles import Roles, choose_roles, overlap
 from unseen.data.values import ITEM_SEPARATOR
+from unseen.doubts import Doubt
 from unseen.errors import InputError
 from unseen.words import listed
 
@@ -26,15 +27,20 @@ _CHAT_AS_TEXT = re.compile(r"""\s*\[\s*\{\s*["'](?:role|from|content|value)["']\
 
 
 class DocumentTable:
-    """A table whose rows are read once, as documents. Remarks on it are added to `notes`.
+    """A table whose rows are read once, as documents. It adds to `notes` and `doubts`.
 
     `scored` are the fields whose text is scored, and `given` those that only precede it.
     """
 
     def __init__(
-        self, source: Data, reading: DocumentReading, cluster_by: str | None, notes: dict[str, str]
+        self,
+        source: Data,
+        reading: DocumentReading,
+        cluster_by: str | None,
+        notes: dict[str, str],
+        doubts: dict[Doubt, None],
     ) -> None:
-        self._reading, self._notes = reading, notes
+        self._reading, self._notes, self._doubts = reading, notes, doubts
         pieces = read_pieces(source, reading)
         first = next(pieces)
         self._pieces = chain([first], pieces)
@@ -63,6 +69,7 @@ class DocumentTable:
         number, cluster, unread = 0, self._cluster, dict[str, None]()
         for records in self._pieces:
             self._notes |= {f"table {at + 1}": note for at, note in enumerate(records.notes)}
+            self._doubts |= dict.fromkeys(records.doubts)
             others = _other_columns(records, self.scored)
             unread |= dict.fromkeys(_other_columns(records, [*self.scored, *self.given]))
             self._note_unread([name for name in unread if name not in (self._naming, cluster)])

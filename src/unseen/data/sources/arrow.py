@@ -147,6 +147,10 @@ def read_arrow(file: File, storage: Storage, piece: int | None) -> Iterator[Reco
                 reader.iter_batches(_FIRST_ROWS if piece else 1 << 16),
             )
             check_cells(0 if piece else reader.metadata.num_rows, len(schema), file.name)
+            # Keys that were added to the footer alone are not in the schema that Arrow stored.
+            footer = dict(reader.metadata.metadata or {})
+            footer.pop(b"ARROW:schema", None)
+            schema = schema.with_metadata(footer | (schema.metadata or {}))
         elif opening == b"ARRO":
             reader = pa.ipc.open_file(stream)
             schema, batches = reader.schema, map(reader.get_batch, range(reader.num_record_batches))

@@ -120,7 +120,7 @@ def read_delimited(file: File, storage: Storage, piece: int | None) -> Iterator[
     padded = (
         len(names) > 1 and names[0] == names[0].strip() and all(n[:1] == " " for n in names[1:])
     )
-    dialect, notes = Dialect(separator or _ONE_COLUMN, padded=padded), text.notes
+    dialect, notes = Dialect(separator or _ONE_COLUMN, padded=padded), tuple[str, ...]()
     if separator not in (None, usual, storage.delimiter):
         notes += (f"The cells were split at {separator!r}; --separator changes that.",)
     if separator == "\t":
@@ -133,7 +133,7 @@ def read_delimited(file: File, storage: Storage, piece: int | None) -> Iterator[
     rows = _rows(text, dialect, skipped)
     for grid in read_grids(rows, text.name, storage.column_names, characters=piece):
         records = DelimitedRecords(text, dialect, grid)
-        records.notes = notes + grid.notes
+        records.notes, records.doubts = notes + grid.notes, text.doubts
         records.storage = replace(storage, encoding=text.encoding, separator=dialect.separator)
         yield records
 

@@ -94,7 +94,7 @@ def read_json(file: File, storage: Storage, piece: int | None) -> Iterator[Recor
         _pieces(source, piece, by_line, split) if piece else _whole(source, by_line, split)
     ):
         records = JsonRecords(source, text, values, place)
-        records.notes, records.storage = source.notes, replace(storage, encoding=source.encoding)
+        records.doubts, records.storage = source.doubts, replace(storage, encoding=source.encoding)
         records.split = split if place and place[-1] == split else None
         yield records
 
@@ -160,7 +160,8 @@ def _place_of_rows(document: Any, name: str, by_line: bool, split: str | None) -
     held = {place: value_at(document, place) for place in key_paths(document)}
     lists = {place: value for place, value in held.items() if isinstance(value, list)}
     tables = [place for place, value in lists.items() if any(isinstance(v, dict) for v in value)]
-    if any(map(turn_keys, lists.values())) or (by_line and document and not tables):
+    has_text = any(is_usual(key) and isinstance(value, str) for key, value in document.items())
+    if any(map(turn_keys, lists.values())) or (by_line and document and (has_text or not tables)):
         return None
     if len(tables) > 1:
         usual = [
@@ -174,7 +175,7 @@ def _place_of_rows(document: Any, name: str, by_line: bool, split: str | None) -
         raise InputError(f"{name} has lists of rows under {keys}. Choose one with `split`.")
     if tables and tables[0][-1] not in ("choices", "options"):
         return tables[0]
-    if tables or any(is_usual(key) and isinstance(value, str) for key, value in document.items()):
+    if tables or has_text:
         return None
     if not any(lists.values()) and (lists or not document):
         raise no_rows(name)

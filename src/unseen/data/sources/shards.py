@@ -1,7 +1,5 @@
-"""A data set in parts: a folder of shards, a `save_to_disk` folder, or a `DatasetDict`."""
+"""A data set in parts: a folder's shards, a workbook's sheets, or a `DatasetDict`'s splits."""
 
-import hashlib
-import json
 import re
 from bisect import bisect_right
 from collections import defaultdict
@@ -11,26 +9,27 @@ from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
-from unseen.data.files import File, extension, file_format
-from unseen.data.records import Changes, Records
+from unseen.data.files import file_format
+from unseen.data.records import Changes, Records, Selection
 from unseen.errors import InputError
 from unseen.words import listed
 
-_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".arrow", ".xlsx", ".xls", ".ods")
-# The names of each usual split, the most usual first.
-_SPLITS = (("train", "training"), ("test", "testing"), ("validation", "val", "valid", "dev"))
-_STATE, _SPLIT_LIST = "state.json", "dataset_dict.json"
-# These describe a data set, and are copied with it.
-_COMPANIONS = (_STATE, _SPLIT_LIST, "dataset_info.json", "README.md")
-_NOT_DATA = re.compile(r"(.*\.)?mapping\.json|dataset_infos\.json")
+TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".arrow", ".xlsx", ".xls", ".ods")
+# The names that `datasets` knows for each split, the most usual first.
+_SPLITS = {
+    "train": ("train", "training"),
+    "validation": ("validation", "val", "valid", "dev"),
+    "test": ("test", "testing", "eval", "evaluation"),
+}
+_NUMBERED_SHARD = re.compile(r"(\w+)-\d{5}-of-\d{5}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Shard:
     """One part of a data set.
 
-    `source` is a file or a `Dataset`, and `place` its path relative to the folder. `split` is the
-    name of its split, or is empty.
+    `source` is a file or a `Dataset`, and `place` its path relative to the folder, or the title of
+    its sheet. `split` is the name of its split, or is empty.
     """
 
     source: Any
@@ -38,63 +37,33 @@ class Shard:
     split: str
 
 
-def visible_files(folder: Path) -> list[Path]:
-    """The files in and below a folder, in order, apart from hidden ones."""
-    return [
-        file
-        for file in sorted(folder.rglob("*"))
-        if file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
-    ]
+def split_named(place: Path) -> str:
+    """The split that a word of a folder's or a file's name gives, or else ""."""
+    known = list(chain(*_SPLITS.values()))
+    folders = [part for part in map(str.lower, place.parent.parts) if part in known]
+    numbered = _NUMBERED_SHARD.match(place.name)
+    if not folders and numbered and place.parent == Path("data"):
+        return numbered[1]
+    words = re.findall(r"[a-z]+", f"{place.name} {place.parent}".lower())
+    return next(chain(folders, (word for word in words if word in known)), "")
 
 
-def is_saved_dataset(folder: Path) -> bool:
-    """Whether `save_to_disk` wrote this folder."""
-    return (folder / _SPLIT_LIST).is_file() or all(
-        (folder / name).is_file() for name in (_STATE, "dataset_info.json")
-    )
+def usual_name(split: str) -> str:
+    """The name under which `datasets` gives a split: validation for dev, and train for none."""
+    return next((usual for usual, own in _SPLITS.items() if split in own), split or "train")
 
 
-def is_table(path: Path) -> bool:
-    """Whether a file in a folder is named as data. A `.txt` file is not."""
-    aside = path.name in _COMPANIONS or _NOT_DATA.fullmatch(path.name)
-    return file_format(path) in _TABLES and ".txt" not in extension(path).lower() and not aside
-
-
-def folder_shards(folder: Path) -> list[Shard]:
-    """The shards in a folder. A split is named by a folder, or else by a word of a file's name."""
-    if not is_saved_dataset(folder):
-        places = (file.relative_to(folder) for file in visible_files(folder) if is_table(file))
-        return [Shard(folder / place, place, _split_named(place)) for place in places]
-    try:
-        splits = _json(folder / _SPLIT_LIST)["splits"] if (folder / _SPLIT_LIST).exists() else [""]
-        places = (
-            Path(Path(split).name, Path(file["filename"]).name)
-            for split in splits
-            for file in _json(folder / split / _STATE)["_data_files"]
-        )
-        return [Shard(folder / place, place, place.parent.name) for place in places]
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{folder} is a damaged data set ({error}). Save it again.") from None
-
-
-def _json(path: Path) -> Any:
-    return json.loads(File(path).content())
-
-
-def _split_named(place: Path) -> str:
-    folders = [part for part in map(str.lower, place.parent.parts) if part in chain(*_SPLITS)]
-    words = re.findall(r"[a-z]+", place.name.lower())
-    return next(
-        chain(folders, (w for w in words if w in chain(*_SPLITS) and not w.endswith("ing"))), ""
-    )
+def in_order_of_use(splits: Sequence[str]) -> list[str]:
+    """The splits from training to test. Those with other names come just before the test."""
+    order = {"train": 0, "validation": 1, "test": 3}
+    return sorted(dict.fromkeys(splits), key=lambda split: order.get(usual_name(split), 2))
 
 
 def split_among(shards: Sequence[Shard], wanted: Sequence[str]) -> str | None:
     """The name in `shards` of the first `wanted` split that exists, such as dev for validation."""
     splits = {shard.split for shard in shards}
-    others = (name for each in wanted for usual in _SPLITS if each in usual for name in usual)
-    return next((name for name in chain(wanted, others) if name in splits), None)
+    names = chain.from_iterable((each, *_SPLITS.get(usual_name(each), ())) for each in wanted)
+    return next((name for name in names if name in splits), None)
 
 
 def choose_split(
@@ -114,16 +83,15 @@ def choose_split(
 class ShardedRecords(Records):
     """The records of several parts, concatenated. Each row is written back to its own part.
 
-    `whole` is the folder, or the `DatasetDict`.
+    `whole` is the folder, the workbook or the `DatasetDict`.
     """
 
-    extension = ""
-
-    def __init__(self, name: str, whole: Any, parts: Mapping[Path, Records]) -> None:
-        self._whole, self._parts = whole, parts
-        self._starts = [0, *accumulate(map(len, parts.values()))]
-        first, *others = parts.values()
-        fields = dict.fromkeys(chain.from_iterable(part.fields for part in parts.values()))
+    def __init__(self, name: str, whole: Any, parts: Sequence[tuple[Shard, Records]]) -> None:
+        self.whole, self.shards = whole, [shard for shard, _ in parts]
+        self._parts = [part for _, part in parts]
+        self._starts = [0, *accumulate(map(len, self._parts))]
+        first, *others = self._parts
+        fields = dict.fromkeys(chain.from_iterable(part.fields for part in self._parts))
         for part in (part for part in others if len(part) and len(first)):
             shared = set(part.fields) & set(first.fields)
             nested = shared in (set(part.fields), set(first.fields))
@@ -139,67 +107,55 @@ class ShardedRecords(Records):
                 )
         super().__init__(name, fields, self._starts[-1])
         self.has_header, self.format, self.storage = first.has_header, first.format, first.storage
-        self.notes = tuple(dict.fromkeys(note for part in parts.values() for note in part.notes))
-        self.paths = tuple(path for part in parts.values() for path in part.paths)
+        self.notes = tuple(dict.fromkeys(note for part in self._parts for note in part.notes))
+        self.doubts = tuple(dict.fromkeys(doubt for part in self._parts for doubt in part.doubts))
+        self.paths = tuple(dict.fromkeys(path for part in self._parts for path in part.paths))
+
+    @property
+    def is_one_file(self) -> bool:
+        """Whether the parts are the sheets of one workbook."""
+        return self.paths == (self.whole,)
+
+    @property
+    def extension(self) -> str:
+        return super().extension if self.is_one_file else ""
 
     def load(self, field: str) -> Sequence[Any]:
-        return [value for part in self._parts.values() for value in part.values(field)]
+        return [value for part in self._parts for value in part.values(field)]
 
     def may_nest(self, field: str) -> bool:
-        return any(part.may_nest(field) for part in self._parts.values() if field in part.fields)
+        return any(part.may_nest(field) for part in self._parts if field in part.fields)
 
     def class_names(self, field: str) -> Sequence[str]:
-        return next(iter(self._parts.values())).class_names(field)
+        return self._parts[0].class_names(field)
 
     def arranged(self, rows: Sequence[int]) -> Sequence[int]:
         return sorted(rows, key=lambda row: bisect_right(self._starts, row))
 
-    def losses(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(note for part in self._parts.values() for note in part.losses()))
+    def losses(self, rows: Sequence[int], changes: Changes) -> list[str]:
+        found = (part.losses(own, edits) for _, (part, own, edits) in self.by_part(rows, changes))
+        return list(dict.fromkeys(chain.from_iterable(found)))
 
     def rebuilt(self, rows: Sequence[int], changes: Changes) -> Any:
-        if isinstance(self._whole, Path):
+        if isinstance(self.whole, Path):
             return None
-        parts = self._by_part(rows, changes)
-        return type(self._whole)({at.stem: part.rebuilt(*own) for at, part, own in parts})
+        parts = self.by_part(rows, changes)
+        return type(self.whole)({at.split: part.rebuilt(*own) for at, (part, *own) in parts})  # type: ignore[arg-type]
 
     def check_output(self, out: Path) -> None:
-        if out.is_file() or file_format(out) in _TABLES:
+        if self.is_one_file:
+            super().check_output(out)
+        elif out.is_file() or file_format(out) in TABLES:
             raise InputError(f"{self.name} has several parts, so {out} must be a folder. Name one.")
-        if isinstance(self._whole, Path) and self._whole.resolve() in (out / "_").resolve().parents:
-            raise InputError(f"{out} lies in the input, {self._whole}. Name another folder.")
+        elif isinstance(self.whole, Path) and self.whole.resolve() in (out / "_").resolve().parents:
+            raise InputError(f"{out} lies in the input, {self.whole}. Name another folder.")
 
-    def outputs(self, out: Path, rows: Sequence[int], changes: Changes) -> dict[Path, bytes]:
-        files = {at: part.encode(*own) for at, part, own in self._by_part(rows, changes) if own[0]}
-        if isinstance(self._whole, Path):
-            files |= _companions(self._whole, files)
-        if stale := [s.source for s in folder_shards(out) if s.place not in files]:
-            raise InputError(
-                f"{stale[0]} would be read as part of the output. Delete it, or name another "
-                "folder."
-            )
-        return {out / place: content for place, content in files.items()}
-
-    def _by_part(
-        self, rows: Sequence[int], changes: Changes
-    ) -> Iterator[tuple[Path, Records, tuple[list[int], list[Any]]]]:
-        own: dict[int, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
+    def by_part(self, rows: Sequence[int], changes: Changes) -> Iterator[tuple[Shard, Selection]]:
+        """Each part, with those of these rows that belong to it."""
+        own: dict[int, tuple[list[int], list[Mapping[Any, Any]]]] = defaultdict(lambda: ([], []))
         for row, changed in zip(rows, changes, strict=True):
             number = bisect_right(self._starts, row) - 1
             own[number][0].append(row - self._starts[number])
             own[number][1].append(changed)
-        return ((at, part, own[number]) for number, (at, part) in enumerate(self._parts.items()))
-
-
-def _companions(folder: Path, written: Mapping[Path, bytes]) -> dict[Path, bytes]:
-    """The files that describe a data set, brought up to date with the shards that are written."""
-    folders = {Path(), *(place.parent for place in written)}
-    places = [inner / name for inner in folders for name in _COMPANIONS]
-    files = {at: File(folder / at).content() for at in places if (folder / at).is_file()}
-    for at in (at for at in files if at.name == _STATE and is_saved_dataset(folder)):
-        own = [place for place in written if place.parent == at.parent]
-        # With the old fingerprint, `datasets` would reuse what it had cached for the old rows.
-        digest = hashlib.sha256(b"".join(map(written.__getitem__, own))).hexdigest()[:16]
-        new = {"_data_files": [{"filename": place.name} for place in own], "_fingerprint": digest}
-        files[at] = json.dumps(json.loads(files[at]) | new, indent=2).encode()
-    return files
+        for number, shard in enumerate(self.shards):
+            yield shard, Selection(self._parts[number], *own[number])

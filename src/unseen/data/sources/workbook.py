@@ -3,6 +3,10 @@
 import io
 import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from openpyxl.utils.escape import unescape
@@ -11,10 +15,13 @@ from unseen.data.field_names import is_usual
 from unseen.data.files import File
 from unseen.data.limits import check_cells, check_unpacked
 from unseen.data.options import Storage
-from unseen.data.records import Changes, Records, no_rows
-from unseen.data.sources import sheets
+from unseen.data.paths import Place
+from unseen.data.records import Changes, Records, Selection, no_rows
+from unseen.data.sources import formulas, sheets
 from unseen.data.sources.grid import Grid, filled, read_grids
+from unseen.data.sources.shards import Shard, split_named
 from unseen.data.values import spelled
+from unseen.doubts import EVERYTHING, Doubt
 from unseen.errors import InputError, LimitError
 
 # The values of a sheet's rows, by their numbers. Empty rows are left out.
@@ -29,7 +36,7 @@ class WorkbookRecords(Records):
 
     def __init__(self, name: str, content: bytes, title: str, rows: Rows, grid: Grid) -> None:
         super().__init__(name, grid.columns, len(grid.lines))
-        self._content, self._title, self._rows, self._lines = content, title, rows, grid.lines
+        self.content, self.title, self._rows, self._lines = content, title, rows, grid.lines
 
     def load(self, field: str) -> Sequence[Any]:
         column = self.fields.index(field)
@@ -41,36 +48,94 @@ class WorkbookRecords(Records):
     def check_room(self, rows: int) -> None:
         sheets.check_rows(self._lines[0] - 1 + rows)
 
-    def losses(self) -> tuple[str, ...]:
-        return tuple(note for mark, note in _LOSSES.items() if _holds(self._content, mark))
+    def losses(self, rows: Sequence[int], changes: Changes) -> list[str]:
+        found = []
+        if _holds(self.content, b"<drawing "):
+            found.append("Its charts, shapes and pictures may not be kept.")
+        if _holds(self.content, b"</f>"):
+            book = sheets.load(self.content)
+            edited = {
+                (self._lines[row], self._column(place))
+                for row, changed in zip(rows, changes, strict=True)
+                for place in changed
+            }
+            moved = (
+                range(self._lines[0], self._lines[-1] + 1) if self._are_moved(rows) else range(0)
+            )
+            found += islice(formulas.spoilt(book, self.title, edited, moved), 1)
+        return found
 
     def encode(self, rows: Sequence[int], changes: Changes) -> bytes:
-        book = sheets.load(self._content, rich_text=True)
-        sheet, lines, width = book[self._title], self._lines, len(self.fields)
-        moved = list(rows) != list(range(len(self)))
+        return workbook_bytes([Selection(self, rows, changes)], alone=False)
+
+    def _column(self, place: Place) -> int:
+        return self.fields.index(str(place[0])) + 1
+
+    def _are_moved(self, rows: Sequence[int]) -> bool:
+        return list(rows) != list(range(len(self)))
+
+    def put(self, book: Any, rows: Sequence[int], changes: Changes) -> dict[int, int]:
+        """Put these rows in place of the table. Returns the old line of each new one."""
+        sheet, lines, width = book[self.title], self._lines, len(self.fields)
+        moved = self._are_moved(rows)
         for merged in list(sheet.merged_cells.ranges):
             if merged.max_row >= lines[0] and (moved or merged.max_row > merged.min_row):
                 sheet.unmerge_cells(merged.coord)
         for line in lines:
             for column, value in enumerate(self._rows[line][:width], start=1):
                 cell = sheet.cell(line, column)
-                # openpyxl cannot save a formula with its value, and readers need the value.
-                if value is not None and (cell.data_type == "f" or cell.value is None):
+                if value is not None and cell.value is None:  # it was merged with the one above
                     sheets.store(cell, value)
                 elif isinstance(cell.value, str) and cell.data_type == "s":
                     sheets.store(cell, value or "")
+        sources = [lines[row] for row in rows]
         if moved:
-            lines = sheets.rearrange(sheet, [lines[row] for row in rows], lines, width)
+            lines = sheets.rearrange(sheet, sources, lines, width)
         for line, changed in zip(lines, changes, strict=True):
             for place, value in changed.items():
-                sheets.store(sheet.cell(line, self.fields.index(str(place[0])) + 1), value)
-        return sheets.saved(book)
+                sheets.store(sheet.cell(line, self._column(place)), value)
+        return dict(zip(lines, sources, strict=True))
 
 
-_LOSSES = {
-    b"</f>": "Formulas in the table were written as their last saved values.",
-    b"<drawing ": "The workbook's charts, shapes and pictures may not have been kept.",
-}
+def workbook_bytes(selections: Sequence[Selection], *, alone: bool) -> bytes:
+    """A workbook with these rows in place of those of their sheets.
+
+    With `alone`, the sheets of other splits are left out.
+    """
+    first = selections[0].records
+    assert isinstance(first, WorkbookRecords)
+    book, sources = sheets.load(first.content, rich_text=True), {}
+    for records, rows, changes in selections:
+        assert isinstance(records, WorkbookRecords)
+        sources[records.title] = records.put(book, rows, changes)
+    if alone:
+        for title in _split_sheets(book).keys() - sources.keys():
+            del book[title]
+            book.active = book[first.title]
+    content = sheets.saved(book)
+    if not _holds(first.content, b"</f>"):
+        return content
+    return formulas.with_saved_values(content, book, first.content, sources)
+
+
+def _split_sheets(book: Any) -> dict[str, str]:
+    """The split of each visible sheet that is named as one, if several are."""
+    titles = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    splits = {title: split for title in titles if (split := split_named(Path(title)))}
+    return splits if len(set(splits.values())) > 1 else {}
+
+
+def sheet_shards(path: Path, wanted: str | None) -> list[Shard] | None:
+    """The sheets of a workbook that are splits. None if none is, or if another one is `wanted`."""
+    if not path.is_file():
+        return None
+    content = File(path).content()
+    with _explained(content, str(path)):
+        book = sheets.load(content, read_only=True)
+    splits = _split_sheets(book)
+    if wanted is not None and wanted in book.sheetnames and wanted != splits.get(wanted):
+        return None
+    return [Shard(path, Path(title), split) for title, split in splits.items()] or None
 
 
 def read_workbook(file: File, storage: Storage, piece: int | None) -> Iterator[Records]:
@@ -95,13 +160,14 @@ def read_workbook(file: File, storage: Storage, piece: int | None) -> Iterator[R
     title = usual[0] if usual else max(grids, key=lambda title: len(grids[title].lines))
     title = storage.split if storage.split in grids else title
     records = WorkbookRecords(name, content, title, found[title], grids[title])
-    records.notes, records.storage = grids[title].notes, storage
+    records.notes, records.storage = grids[title].notes, replace(storage, split=title)
+    unread = f"The workbook has several sheets; only {title!r} was read. --split names another."
     if storage.split == title:
         records.split = title
+    elif len(usual) > 1 or (len(grids) > 1 and not usual):
+        records.doubts = (Doubt("unread_sheets", unread, (EVERYTHING,), "--split"),)
     elif len(grids) + len(failures) > 1:
-        records.notes += (
-            f"The workbook has several sheets; only {title!r} was read. --split names another.",
-        )
+        records.notes += (unread,)
     yield records
 
 
@@ -111,26 +177,32 @@ def _holds(content: bytes, mark: bytes) -> bool:
         return any(mark in parts.read(name) for name in parts.namelist() if "worksheets/" in name)
 
 
-def _sheets(content: bytes, name: str) -> dict[str, Rows]:
+@contextmanager
+def _explained(content: bytes, name: str) -> Iterator[None]:
+    """Refuse a workbook that is too large, and put any failure to read it into words."""
     try:
         size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
         check_unpacked(size, name, "Save the sheet as CSV.")
-        book = sheets.load(content, read_only=True, data_only=True)
-        visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        found = {sheet.title: _sheet_rows(sheet, name) for sheet in visible}
-        if _holds(
-            content, b"mergeCell "
-        ):  # which openpyxl only tells of a book that it loads whole
-            book = sheets.load(content)
-            for title, rows in found.items():
-                _fill_down(rows, book[title].merged_cells.ranges)
-        return found
+        yield
     except (LimitError, MemoryError):
         raise
     except Exception as error:  # the zip and XML layers each have their own kinds
         raise InputError(
             f"{name} is not a readable xlsx workbook ({error}). Save it again as xlsx or CSV."
         ) from None
+
+
+def _sheets(content: bytes, name: str) -> dict[str, Rows]:
+    with _explained(content, name):
+        book = sheets.load(content, read_only=True, data_only=True)
+        visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        found = {sheet.title: _sheet_rows(sheet, name) for sheet in visible}
+        # openpyxl tells of merged cells only in a book that it loads whole.
+        if _holds(content, b"mergeCell "):
+            book = sheets.load(content)
+            for title, rows in found.items():
+                _fill_down(rows, book[title].merged_cells.ranges)
+        return found
 
 
 def _sheet_rows(sheet: Any, name: str) -> Rows:

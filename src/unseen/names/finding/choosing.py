@@ -36,7 +36,9 @@ def base_name(kind: Kind) -> str:
     return re.sub(r"_\d+$", "", kind.name)
 
 
-def with_people(found: Discovery, columns: Columns, tagger: Tagger | None = None) -> Discovery:
+def with_people(
+    found: Discovery, columns: Columns, tagger: Tagger | None = None, *, is_vetted: bool = True
+) -> Discovery:
     """Name the discovered classes by their kind, drop the false ones, and add the people."""
     texts = [cell for column in columns for cell in column]
     sample = [list(column[:: len(column) // _SAMPLE_ROWS + 1]) for column in columns]
@@ -58,7 +60,8 @@ def with_people(found: Discovery, columns: Columns, tagger: Tagger | None = None
         for form in kind.forms
         for word in form.split()
     }
-    names = find_people([*texts, *listed], known, tagger).without(others - known)
+    names = find_people([*texts, *listed], known, tagger, is_vetted=is_vetted)
+    names = names.without(others - known)
     # Discovery can take "rolled Liam" for a fixed phrase, which would keep him from being renamed.
     literal = tuple(
         phrase

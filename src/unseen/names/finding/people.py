@@ -18,6 +18,7 @@ from unseen.names.mentions import (
     Evidence,
     ProseNames,
     evidence,
+    names_a_thing,
     stands_as_a_name,
 )
 from unseen.names.mentions.declension import nominative
@@ -50,6 +51,7 @@ class _Uses:
     evidence: Counter[Evidence] = field(default_factory=Counter)
     personal: int = 0  # mentions as a subject, with he or she after them
     inner: int = 0  # mentions whose capital no start of a sentence explains
+    as_a_thing: int = 0  # mentions that are counted, or have an article
     listed: set[str] = field(default_factory=set)  # the words that it stands in a list with
     follows: set[str] = field(default_factory=set)  # the capitalised words just before it
     frames: Counter[tuple[str, str]] = field(default_factory=Counter)  # the two tokens after it
@@ -143,9 +145,16 @@ def could_be_a_name(word: str, *, english: bool) -> bool:
 
 
 def find_people(
-    texts: Sequence[str], known: Collection[str] = (), tagger: Tagger | None = None
+    texts: Sequence[str],
+    known: Collection[str] = (),
+    tagger: Tagger | None = None,
+    *,
+    is_vetted: bool = True,
 ) -> ProseNames:
-    """The words that name people in these texts. The `known` ones are taken on trust."""
+    """The words that name people in these texts. The `known` ones are taken on trust.
+
+    With `is_vetted`, a word that the texts never use as a person is left out, whatever lists it.
+    """
     distinct = list(map(canonical, dict.fromkeys(texts)))
     language = _Language.of(distinct)
     uses = _uses(distinct, english=language.english)
@@ -158,6 +167,9 @@ def find_people(
         if language.english:
             slotted = _in_slots_for_people(uses, found, language)
             found |= slotted | _in_lower_case(distinct)
+            if is_vetted:
+                doubtful = found.intersection(uses).difference(known, slotted)
+                found -= {word for word in doubtful if _is_never_a_person(word, uses[word], found)}
     # A word that no list has as a first name would otherwise need evidence in every row.
     settled = {word for word in slotted if not gazetteer.first_name(word)}
     also_names = {
@@ -213,6 +225,20 @@ def _in_slots_for_people(uses: dict[str, _Uses], people: set[str], language: _La
         and (gazetteer.first_name(word) or not gazetteer.place_kind(word))
         and (not gazetteer.is_common_word(word) or _is_listed(word) or uses[word].inner)
     }
+
+
+def _is_never_a_person(word: str, uses: _Uses, people: set[str]) -> bool:
+    """Whether a word only names a sort of thing, or is a common word that only opens sentences."""
+    if uses.evidence[Evidence.TITLED] or not people.isdisjoint(uses.follows):
+        return False
+    if uses.as_a_thing == uses.at_least(Evidence.DOUBT):
+        return True
+    return gazetteer.is_common_word(word) and not (
+        gazetteer.first_name(word)
+        or word in _WELL_KNOWN
+        or (word in gazetteer.surnames() and uses.personal)
+        or (uses.inner and uses.personal and not word.endswith("s"))
+    )
 
 
 def _is_listed(word: str) -> bool:
@@ -277,6 +303,7 @@ def _uses(texts: Sequence[str], *, english: bool) -> dict[str, _Uses]:
                 )
             if found != Evidence.AGAINST:
                 own.add(text, end, context)
+                own.as_a_thing += names_a_thing(word, context)
     return dict(uses)
 
 

@@ -1,6 +1,6 @@
 """The mentions of people in a text: their context, their cases, and who they are in a row."""
 
-from unseen.names.mentions.context import Context, Evidence, evidence
+from unseen.names.mentions.context import Context, Evidence, evidence, names_a_thing
 from unseen.names.mentions.in_rows import (
     CAPITALISED,
     GENDERED,
@@ -23,5 +23,6 @@ __all__ = [
     "Run",
     "evidence",
     "name_runs",
+    "names_a_thing",
     "stands_as_a_name",
 ]

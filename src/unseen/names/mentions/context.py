@@ -100,6 +100,27 @@ def evidence(word: str, context: Context) -> Evidence:
     return Evidence.NONE if context.opens else Evidence.CAPITAL
 
 
+def names_a_thing(word: str, context: Context) -> bool:
+    """Whether an English word stands as only things do: "a Ferris wheel", or "3 Allen keys".
+
+    "The Kellers" are people, and so is whoever acts in "In 2010 Ann moved".
+    """
+    previous, following = context.before[0], context.after[0]
+    if previous in ("the", "The"):
+        return not word.endswith("s") or (following.islower() and not _has_a_verb(context))
+    if previous in ("a", "an", "An") or (previous == "A" and not context.before[1].isalnum()):
+        return not _has_a_verb(context)
+    is_counted = previous.isdigit() or previous.lower() in prose("cues.counting")
+    return is_counted and following.islower() and not _has_a_verb(context)
+
+
+def _has_a_verb(context: Context) -> bool:
+    following = context.after[0]
+    if following in prose("cues.animate", "cues.linking", "cues.together") | grammar("verbs"):
+        return True
+    return following == "'s" or following.endswith("ed") or following in grammar("function")
+
+
 def _acts(context: Context) -> bool:
     """Whether the word does what people do, is told or asked, or has kin."""
     (previous, earlier, _), (following, then, _) = context

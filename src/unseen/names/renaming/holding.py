@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from enum import Enum
 from functools import cache, cached_property
 from itertools import pairwise
 from math import comb
@@ -14,6 +13,7 @@ from unseen.names.dataset import Dataset
 from unseen.names.finding.people import is_english
 from unseen.names.lexicon import prose
 from unseen.names.renaming.carrying import Carried
+from unseen.names.renaming.holds import Hold, Reason
 from unseen.names.renaming.leftovers import other_forms, other_parts
 from unseen.names.renaming.real_people import (
     RowOfPeople,
@@ -22,20 +22,8 @@ from unseen.names.renaming.real_people import (
     is_plainly_made_up,
 )
 from unseen.names.renaming.screening import matching
+from unseen.names.renaming.vetting import Vetter, found_people
 from unseen.names.tokens import canonical
-
-
-class Hold(Enum):
-    """Why a row is written unchanged."""
-
-    SPELLING = "Its answer may turn on a name itself, such as on its spelling."
-    REAL_PERSON = "It seems to be about a real person, or a known character."
-    CODE = "It holds source code, whose result may turn on a name."
-    DECIDES = "Rows that differ from it only in their names have other labels."
-    INFLECTED = "It has a name in another form or spelling, which could not be renamed with it."
-    PLACE = "A person in it has the name of a place that it also speaks of."
-    PARTLY = "It has a longer name, of which only a part was found to be a person's."
-
 
 # These count anywhere in a lower-cased word, and the patterns below only from a word's start.
 _SPELLING_STEMS = re.compile(
@@ -86,38 +74,47 @@ def looks_like_code(text: str) -> bool:
 def held_rows(dataset: Dataset) -> dict[int, Hold]:
     """The rows to leave unchanged.
 
-    Where many of the rows with people seem to be about real ones, the others are taken to be.
-    Whoever lists the symbols has said that they can change, so then only spelling holds a row.
+    A row is held if something in it speaks against renaming, or if too little speaks for it. Where
+    many of the rows with people seem to be about real ones, the others are taken to be. Whoever
+    lists the symbols has said that they can change, so then a row is held only for its spelling, or
+    for a name that would stay.
     """
-    judge, held, with_people = _Judge(dataset), {}, []
+    vetter = Vetter(dataset) if dataset.is_vetted else None
+    judge, held, with_people = _Judge(dataset, vetter), {}, []
     for row, template in enumerate(dataset.rows.template_ids.tolist()):
         if template in judge.held_templates:
-            held[row] = judge.held_templates[template]
+            held[row] = Hold(judge.held_templates[template], dataset.rows.row_symbols(row)[0])
         elif names := judge.people_to_check(row):
             with_people.append(row)
             if hold := judge.of_people(row, names):
                 held[row] = hold
-    real = list(held.values()).count(Hold.REAL_PERSON)
+    real = sum(hold.reason is Reason.REAL_PERSON for hold in held.values())
     if real > max(_MANY_REAL * len(with_people), 2):
         spare = real <= _MOSTLY_REAL * len(with_people)
         for row in with_people:
             people = judge.row_of_people(row, judge.people_to_check(row))
             if not (spare and is_plainly_made_up(people)):
-                held[row] = Hold.REAL_PERSON
+                held[row] = _as_real(people)
+    if vetter is not None:
+        held |= vetter.held_rows(held)
     return dict(sorted(held.items()))
 
 
-class _Judge:
-    """Finds the reason, if there is one, to hold each row of a data set."""
+def _as_real(people: RowOfPeople) -> Hold:
+    """The hold of a row for its likeliest real person: a famous one, or the longest name."""
+    return Hold(
+        Reason.REAL_PERSON, max(people.names, key=lambda name: (is_famous(name), len(name)))
+    )
 
-    def __init__(self, dataset: Dataset) -> None:
+
+class _Judge:
+    """Finds what speaks against renaming each row of a data set."""
+
+    def __init__(self, dataset: Dataset, vetter: Vetter | None) -> None:
+        self._stock = vetter.stock_words if vetter else frozenset()
         self._dataset, self._rows, self._examples = dataset, dataset.rows, dataset.examples
         self._were_found = bool(dataset.discovery or dataset.rule.people_kind)
-        self._people = {
-            symbol
-            for symbol in self._rows.symbols
-            if self._were_found and dataset.rule.kind_of(symbol).name.startswith("people")
-        }
+        self._people = found_people(dataset)
         self._english = is_english(self._examples.texts[0])
         self._is_varied = (self._rows.counts > 1) & (self._rows.distinct()[0].counts > 1)
         fields = self._examples.roles.text
@@ -137,18 +134,18 @@ class _Judge:
         return canonical("\n".join(text for _, text, _ in leaves))
 
     @cached_property
-    def held_templates(self) -> dict[int, Hold]:
+    def held_templates(self) -> dict[int, Reason]:
         """The templates with symbols whose rows are all held back, each judged by its first row."""
         firsts = self._rows.first_rows[self._rows.widths[self._rows.first_rows] > 0].tolist()
         texts = ["\n".join(self._shown(row)) for row in firsts]
         spelling = matching(_SPELLING, texts)
         spelling |= matching(_SPELLING_STEMS, list(map(str.lower, texts)))
-        holds = dict.fromkeys(spelling, Hold.SPELLING)
+        holds = dict.fromkeys(spelling, Reason.SPELLING)
         if self._were_found:
             whole = [f"{text}\n{self._rest(row)}" for row, text in zip(firsts, texts, strict=True)]
-            holds |= dict.fromkeys(matching(_CODE, whole), Hold.CODE)
+            holds |= dict.fromkeys(matching(_CODE, whole), Reason.CODE)
         held = {int(self._rows.template_ids[firsts[at]]): hold for at, hold in holds.items()}
-        return held | {t: Hold.DECIDES for t in self._decided() if self._rows.template_widths[t]}
+        return held | {t: Reason.DECIDES for t in self._decided() if self._rows.template_widths[t]}
 
     def people_to_check(self, row: int) -> list[str]:
         """The people of a row who might be real.
@@ -174,13 +171,15 @@ class _Judge:
         people = self.row_of_people(row, names)
         names, whole = list(people.names), people.whole
         if is_about_real_people(people):
-            return Hold.REAL_PERSON
-        if any(other_forms(names, f"{whole}\n{self._rest(row)}", english=self._english)):
-            return Hold.INFLECTED
-        if self._english and any(other_parts(self._rows.row_symbols(row), whole)):
-            return Hold.PARTLY
-        if any(gazetteer.place_kind(name) and _is_left_behind(name, whole) for name in names):
-            return Hold.PLACE
+            return _as_real(people)
+        for form in other_forms(names, f"{whole}\n{self._rest(row)}", english=self._english):
+            return Hold(Reason.INFLECTED, form)
+        for part in other_parts(self._rows.row_symbols(row), whole) if self._english else ():
+            if part not in self._stock:
+                return Hold(Reason.PARTLY, part)
+        for name in names:
+            if gazetteer.place_kind(name) and _is_left_behind(name, whole):
+                return Hold(Reason.PLACE, name)
         return None
 
     def _decided(self) -> Collection[int]:

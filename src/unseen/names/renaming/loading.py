@@ -8,6 +8,7 @@ from unseen.data.examples import Examples
 from unseen.errors import InputError
 from unseen.names.dataset import Dataset, Search, load_dataset
 from unseen.names.renaming.holding import looks_like_code
+from unseen.names.renaming.holds import CannotRename
 from unseen.names.rules import SymbolRule
 from unseen.names.tokens import MID_WORD, WORD_CHARACTER, canonical
 from unseen.words import listed
@@ -20,14 +21,14 @@ def load_for_renaming(examples: Examples, rule: SymbolRule | None, search: Searc
     rows = list(zip(*(column[:100] for column in examples.texts), strict=True))
     is_code = 2 * sum(looks_like_code("\n".join(row)) for row in rows) > len(rows)
     if is_code and rule is None and search.safe:
-        raise InputError(
+        raise CannotRename(
             f"The rows of {examples.records.name} are source code, which is left alone, as a "
             "renamed word can change what it does. To rename some all the same, name them with "
             "`symbols`."
         )
     dataset = load_dataset(examples, rule, search)
     if not dataset.rows.symbols:
-        raise InputError(_nothing_to_rename(dataset, search))
+        raise CannotRename(_nothing_to_rename(dataset, search))
     if rule is None or not (words := _words_around_matches(dataset)):
         return dataset
     guarded = replace(rule, literal=(*rule.literal, *words))

@@ -16,7 +16,7 @@ from unseen.names.mentions import CAPITALISED, GENDERED, Context
 
 # The next two are for text in lower case, which is several times quicker than ignoring case.
 # What is said of real people: years, and the words of history, the arts and the news.
-_HISTORY = re.compile(
+HISTORY = re.compile(
     r"""\b(?=\w)(?:(?:1\d{3}|20[0-2]\d)\b(?!\ [a-z]+s\b)(?<!\$\d{4})
     | (?:born|died|century|dynasty|reign|elected|election|presiden\w+|war|battle|empire|author
       |novel|poem|philosoph\w+|theor(?:y|ies)|according\ to|argue[sd]?|invented|discovered|founded
@@ -32,7 +32,7 @@ _KNOWN_FICTION = re.compile(
 )
 _REGNAL = re.compile(r" (?=[IVXt])(?:I{2,3}|[IVX]*[VX][IVX]+|the Great)\b")
 _FAMOUS_TITLES = [title.title() for title in prose("titles.famous")]
-_SENTENCE_END = re.compile(
+SENTENCE_END = re.compile(
     r"(?=[.!?\n])(?:(?<!\b[A-Z])(?<!\b[MDS][rst])(?<!\bMrs)[.!?][\"')]?\s+|\n)"
 )
 _ASKS = re.compile(
@@ -126,7 +126,7 @@ def _has_a_ruler(row: RowOfPeople) -> bool:
     if any(_REGNAL.match(row.whole, match.end(), match.end() + 12) for match in mentions):
         return True
     is_titled = any(Context.of(row.whole, *match.span()).title in titles for match in mentions)
-    return is_titled and bool(_HISTORY.search(row.whole.lower()))
+    return is_titled and bool(HISTORY.search(row.whole.lower()))
 
 
 def _takes_them_as_known(row: RowOfPeople) -> bool:
@@ -134,9 +134,9 @@ def _takes_them_as_known(row: RowOfPeople) -> bool:
     question = row.question.casefold()
     if not any(word.casefold() in question for word in row.words):
         return True  # they are only in the options
-    sentences = filter(None, map(str.strip, _SENTENCE_END.split(row.question)))
+    sentences = filter(None, map(str.strip, SENTENCE_END.split(row.question)))
     only_asks = all(_ASKS.match(each) for each in sentences) or (
-        row.question.rstrip().endswith("?") and not _SENTENCE_END.search(row.question.rstrip())
+        row.question.rstrip().endswith("?") and not SENTENCE_END.search(row.question.rstrip())
     )
     if not only_asks or _SUPPOSES.search(row.question):
         return False
@@ -158,7 +158,7 @@ def _weak_signs(row: RowOfPeople) -> int:
 
     Each word of history counts once, as do having other proper nouns and having a rare surname.
     """
-    history = {found.strip(digits) for found in _HISTORY.findall(row.whole.lower())}
+    history = {found.strip(digits) for found in HISTORY.findall(row.whole.lower())}
     others = set(CAPITALISED.findall(row.whole)) - row.words - _EVERYDAY
     has_strangers = any(map(gazetteer.is_proper_noun, others))
     return len(history) + has_strangers + any(map(has_a_rare_surname, row.names))

@@ -1,20 +1,22 @@
 """Rename rows of a data set, holding back those whose labels could become wrong."""
 
+import copy
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 from unseen.data.paths import Place, leaves_of
 from unseen.data.records import Records
-from unseen.errors import InputError
+from unseen.doubts import Doubt
 from unseen.names.dataset import Dataset
 from unseen.names.options import DrawingOptions
 from unseen.names.renaming.dealer import Dealer
 from unseen.names.renaming.edits import RowEdits, changed_values
-from unseen.names.renaming.holding import Hold, held_rows
+from unseen.names.renaming.holding import held_rows
+from unseen.names.renaming.holds import CannotRename, Hold, Reason
+from unseen.names.renaming.numbers import refuse_numbers_under_old_keys
 from unseen.names.renaming.pool import read_pool
 from unseen.names.renaming.renamer import Renamer
 from unseen.names.renaming.review import review
@@ -30,13 +32,18 @@ _FEWEST_ROWS = 0.05
 
 @dataclass(frozen=True)
 class Renamed:
-    """Each row's new values, the edits that made them, and a rule for the old and new symbols."""
+    """Each row's new values, the edits that made them, and a rule for the old and new symbols.
+
+    `held` has the rows of the whole data set that stay as they are.
+    """
 
     changes: list[dict[Place, Any]]
     edits: list[RowEdits]
     rule: SymbolRule
     fresh_symbols: int
+    held: dict[int, Hold]
     notes: list[str]
+    doubts: list[Doubt]
 
 
 class Renaming:
@@ -61,22 +68,35 @@ class Renaming:
         most: int | None = None,
         avoid: Iterable[str] = (),
     ) -> None:
+        if dataset.is_vetted:
+            refuse_numbers_under_old_keys(dataset, on_trust=not options.hold)
         self._dataset, self._pool = dataset, read_pool(options.pool, dataset.rule)
-        words = chain(
-            avoid,
-            dataset.labels.names if dataset.labels else (),
-            _words_in(dataset.examples.records),
-        )
+        self._options, self._seed, self._unique, self._most = options, seed, unique, most
+        labels = dataset.labels.names if dataset.labels else ()
+        self._avoided = [*avoid, *labels, *_words_in(dataset.examples.records)]
+        self._start_dealing()
+        self.held: dict[int, Hold] = held_rows(dataset) if options.hold else {}
+        rows, found = dataset.rows, len(self.renamable)
+        are_rare = rows.with_symbols < _FEWEST_ROWS * len(rows)
+        are_held = found < min(_FEWEST_ROWS * len(rows), len(self.held))
+        if not found or (dataset.discovery is not None and (are_rare or are_held)):
+            raise self.too_few(self.held)
+
+    def _start_dealing(self) -> None:
+        rows, rule, options = self._dataset.rows, self._dataset.rule, self._options
         supply = GrammaticalSupply(
-            dataset.rows, dataset.rule, seed, words, self._pool, nonce=options.style == "nonce"
+            rows, rule, self._seed, self._avoided, self._pool, nonce=options.style == "nonce"
         )
         self.dealer = Dealer(
-            supply, dataset.rows.symbols, unique=unique, locale=options.locale, most=most
+            supply, rows.symbols, unique=self._unique, locale=options.locale, most=self._most
         )
-        self.renamer = Renamer(dataset, self.dealer)
-        self.held: dict[int, Hold] = held_rows(dataset) if options.hold else {}
-        if dataset.discovery is not None or not self.renamable:
-            self._check_enough()
+        self.renamer = Renamer(self._dataset, self.dealer)
+
+    def afresh(self) -> "Renaming":
+        """The same renaming, as it was before any symbol was drawn."""
+        again = copy.copy(self)
+        again._start_dealing()
+        return again
 
     @property
     def renamable(self) -> list[int]:
@@ -84,51 +104,58 @@ class Renaming:
         widths = self._dataset.rows.widths.tolist()
         return [row for row, width in enumerate(widths) if width and row not in self.held]
 
-    def _check_enough(self) -> None:
-        dataset, found = self._dataset, len(self.renamable)
-        if found >= _FEWEST_ROWS * len(dataset.rows):
-            return
+    def too_few(self, held: Mapping[int, Hold]) -> CannotRename:
+        """The error for data in which hardly a row is left once these are held."""
+        dataset = self._dataset
         rows = counted(len(dataset.rows), "row")
         cause = (
             f"Too few rows can be renamed: of the {rows} of {dataset.name}, "
             f"{dataset.rows.with_symbols:,} had people or other symbols that are safe to rename."
         )
         fix = "To rename other words, name them with `kinds`, `symbols` or `symbols_file`."
-        if reasons := Counter(self.held.values()):
-            [(hold, _)] = reasons.most_common(1)
+        if reasons := Counter(hold.reason for hold in held.values()):
+            [(reason, _)] = reasons.most_common(1)
+            row, hold = next(each for each in held.items() if each[1].reason is reason)
             cause += (
-                f" Of those, {len(self.held):,} would be held, most for one reason. {hold.value}"
+                f" Of those, {len(held):,} would be held, most for the same reason as row "
+                f"{row + 1:,}. {hold}"
             )
             fix += " To rename held rows all the same, pass `hold=False`."
-        raise InputError(f"{cause} {fix}")
+        return CannotRename(f"{cause} {fix}")
 
     def rename(self, rows: Sequence[int], *, consistent: bool = False) -> Renamed:
         """Rename these rows, each with a mapping of its own. A row may be listed several times.
 
         With `consistent`, all the first copies share one mapping, all the second copies another,
-        and so on.
+        and so on. A row in which an old name would be left is held.
         """
-        dataset, renamer = self._dataset, self.renamer
+        dataset, renamer, held = self._dataset, self.renamer, dict(self.held)
         edits: dict[int, RowEdits] = {}
-        for copy in _copies(rows) if consistent else [range(len(rows))]:
+        for numbers in _copies(rows) if consistent else [range(len(rows))]:
             if consistent:
-                own = (rows[number] for number in copy)
+                own = (rows[number] for number in numbers)
                 self.dealer.fix(
                     (dataset.rows.row_symbols(r), renamer.text(r, carried=True))
                     for r in own
                     if r not in self.held
                 )
-            for number in copy:
+            for number in numbers:
                 if number % 20_000 == 0:
                     _log.info("Renaming: row %s of %s", f"{number:,}", f"{len(rows):,}")
                 row = rows[number]
-                kept = row in self.held or not dataset.rows.widths[row]
-                edits[number] = RowEdits(row, []) if kept else renamer.edits(row)
+                edits[number] = RowEdits(row, [])
+                if row not in held and dataset.rows.widths[row]:
+                    made = renamer.edits(row)
+                    if self._options.hold and (word := renamer.left_over(row, made.edits)):
+                        held[row] = Hold(Reason.LEFT_OVER, word)
+                    else:
+                        edits[number] = made
         ordered = [edits[number] for number in range(len(rows))]
         changes = [changed_values(dataset.examples.records, each) for each in ordered]
         rule = renamer.rule()
-        notes = review(dataset, rows, ordered, rule) + self.pool_notes()
-        return Renamed(changes, ordered, rule, len(self.dealer.dealt()), notes)
+        notes, doubts = review(dataset, rows, ordered, rule)
+        fresh, held = len(self.dealer.dealt()), dict(sorted(held.items()))
+        return Renamed(changes, ordered, rule, fresh, held, notes + self.pool_notes(), doubts)
 
     def pool_notes(self) -> list[str]:
         """What the user should know of how the pool was used."""
@@ -147,9 +174,10 @@ def _copies(rows: Sequence[int]) -> list[list[int]]:
     copies: list[list[int]] = []
     seen: dict[int, int] = {}
     for number, row in enumerate(rows):
-        seen[row] = copy = seen.get(row, -1) + 1
-        copies += [[]] * (copy == len(copies))
-        copies[copy].append(number)
+        seen[row] = seen.get(row, -1) + 1
+        if seen[row] == len(copies):
+            copies.append([])
+        copies[seen[row]].append(number)
     return copies
 
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, groupby
@@ -16,11 +16,13 @@ from unseen.names.mentions import CAPITALISED
 from unseen.names.mentions.declension import case_forms, in_the_same_case
 from unseen.names.renaming.carrying import Carried, CarriedLeaf, is_distinctive
 from unseen.names.renaming.decks import Decks
-from unseen.names.renaming.edits import Edit, RowEdits
+from unseen.names.renaming.edits import Edit, RowEdits, edited_leaves
 from unseen.names.renaming.fresh_names import affixes, case_of
 from unseen.names.renaming.offsets import Offsets
 from unseen.names.renaming.persons import NAME_WORD
+from unseen.names.renaming.spellings import Names, is_another_word, is_the_name
 from unseen.names.renaming.supply import article
+from unseen.names.renaming.vetting import found_people
 from unseen.names.rules import RowRule, Span, SymbolRule
 from unseen.names.tokens import ESCAPED_SPACE, MID_WORD, canonical, written_offsets
 
@@ -57,12 +59,6 @@ class Renamer:
         carried = self._carried.leaves(row, shown)
         return shown | {place: text for place, text, _ in carried if " " in text}
 
-    def rule_in(self, row: int) -> SymbolRule | RowRule:
-        """The rule for one row, with that row's people resolved."""
-        if self._dataset.row_rules:
-            return self._dataset.row_rules[row]
-        return self._dataset.rule.within(canonical(column[row]) for column in self._examples.texts)
-
     def text(self, row: int, *, carried: bool = False) -> str:
         """A row's text. With `carried`, that includes the leaves that no model is shown."""
         leaves = self._carried.leaves(row, self._examples.shown_leaves(row)) if carried else []
@@ -74,7 +70,7 @@ class Renamer:
 
     def edits(self, row: int) -> RowEdits:
         """Draw fresh symbols for a row, and find their places in its whole record."""
-        shown, rule = self._examples.shown_leaves(row), self.rule_in(row)
+        shown, rule = self._examples.shown_leaves(row), self._dataset.rule_in(row)
         carried = self._carried.leaves(row, shown)
         new = self.decks.draw(self._dataset.rows.row_symbols(row), self._joined(row, carried))
         edits = list(self.in_leaves(shown, rule, new))
@@ -132,6 +128,8 @@ class Renamer:
             spans = list(rule.spans(text))
             if carried and not self._dataset.rule.people_kind:
                 spans = sorted([*spans, *self._lone_parts(text, spans, new)])
+            if carried and self._dataset.is_vetted:
+                spans = sorted([*spans, *self._other_spellings(texts, starts, spans, new)])
             for start, end in spans:
                 form = text[start:end]
                 symbol = rule.symbol(form)
@@ -166,6 +164,32 @@ class Renamer:
         for match in CAPITALISED.finditer(text) if words else ():
             if match[0] in words and not any(start <= match.start() < end for start, end in taken):
                 yield match.span()
+
+    def _other_spellings(
+        self, leaves: list[str], starts: list[int], taken: list[Span], new: dict[str, str]
+    ) -> Iterator[Span]:
+        """Where carried leaves spell a name in a way that the rule does not find, as keywords do."""
+        names = Names(new, self._people)
+        for leaf, at in zip(leaves, starts, strict=False):
+            spans = [(start - at, end - at) for start, end in taken if at <= start < at + len(leaf)]
+            for spelling in names.outside(leaf, [*spans, *self._dataset.rule.literal_spans(leaf)]):
+                if is_the_name(spelling, leaf):
+                    yield at + spelling.span[0], at + spelling.span[1]
+
+    @cached_property
+    def _people(self) -> Collection[str]:
+        return found_people(self._dataset)
+
+    def left_over(self, row: int, edits: list[Edit]) -> str | None:
+        """An old name that these edits would leave in a row, as the row spells it."""
+        shown = self._examples.shown_leaves(row)
+        carried = {place: text for place, text, _ in self._carried.leaves(row, shown)}
+        names = Names(self._dataset.rows.row_symbols(row), self._people)
+        for text in map(canonical, edited_leaves(shown | carried, edits).values()) if names else ():
+            for spelling in names.outside(text, list(self._dataset.rule.literal_spans(text))):
+                if not is_another_word(spelling, text):
+                    return spelling.form
+        return None
 
     def _is_in_prose(self, symbol: str) -> bool:
         """Whether a symbol is found by its context, and so may be the tom of tomBaker."""

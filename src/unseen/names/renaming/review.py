@@ -1,13 +1,13 @@
 """Read renamed rows back, and warn of what the renaming may have broken or could not mend."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 import numpy as np
 
 from unseen.arrays import Ints
+from unseen.doubts import Doubt
 from unseen.names.dataset import Dataset
 from unseen.names.labels import Labels, mixed_templates
 from unseen.names.leaks import find_leaks
@@ -17,7 +17,6 @@ from unseen.names.template_rule import apply_rule
 from unseen.names.templates import Template, TemplatedRows
 
 _ARTICLES: dict[str | int, str | int] = {"an": "a", "An": "A"}
-_ABOUT_GROUPS = re.compile(r"stereotyp|ethnic|(?<![a-z])race(?![a-z])", re.IGNORECASE)
 _CLEAR_LEAK = 1e-4  # far below the usual level, so that chance alone gives no warning
 # Finding people again is slow, and the notes are of faults that many rows share.
 _MOST_ROWS_OF_PROSE = 5000
@@ -25,8 +24,8 @@ _MOST_ROWS_OF_PROSE = 5000
 
 def review(
     dataset: Dataset, rows: Sequence[int], edits: Sequence[RowEdits], rule: SymbolRule
-) -> list[str]:
-    """Check the renamed rows' templates, labels and leaks, and return warnings for the user."""
+) -> tuple[list[str], list[Doubt]]:
+    """Check the renamed rows' templates, labels and leaks, and return notes and doubts."""
     examples, step = dataset.examples, len(rows) // _MOST_ROWS_OF_PROSE + 1
     if is_sample := bool(rule.people_kind and step > 1):
         rows, edits = rows[::step], edits[::step]
@@ -39,12 +38,12 @@ def review(
     edited = np.flatnonzero([bool(own.edits) for own in edits])
     pairs = dataset.rows.template_ids[np.array(rows)[edited]], new.template_ids[edited]
     notes = list(_changed_templates(dataset.rows, new, *pairs, is_sample=is_sample))
-    notes += _lost_groups(examples.records.columns)
+    doubts: list[Doubt] = []
     if dataset.labels is not None:
         labels = dataset.labels.of(np.array(rows))
-        notes += _doubtful_labels(dataset.rows, dataset.labels)
+        doubts += _doubtful_labels(dataset.rows, dataset.labels, pairs[0])
         notes += _remaining_leaks(new, labels, rule)
-    return notes
+    return notes, doubts
 
 
 def _changed_templates(
@@ -70,25 +69,20 @@ def _form(template: Template) -> Template:
     return tuple(map(_ARTICLES.get, template, template))
 
 
-def _lost_groups(columns: Iterable[str]) -> Iterator[str]:
-    if found := next(filter(_ABOUT_GROUPS.search, columns), None):
-        yield (
-            f"{found!r} suggests a test of bias. Fresh names keep the gender, but not the "
-            "ethnicity or age that the old ones suggested."
+def _doubtful_labels(rows: TemplatedRows, labels: Labels, renamed: Ints) -> Iterator[Doubt]:
+    """The signs that the labels of the `renamed` templates may turn on the symbols."""
+    if mixed := np.intersect1d(mixed_templates(rows, labels), renamed).size:
+        message = (
+            f"{mixed:,} template(s) have more than one label. If the symbols decide it, the "
+            "renamed rows' labels are wrong: keep those words literal, with --symbols-file."
         )
-
-
-def _doubtful_labels(rows: TemplatedRows, labels: Labels) -> Iterator[str]:
-    if mixed := mixed_templates(rows, labels):
-        yield (
-            f"{len(mixed):,} template(s) have more than one label. If the symbols decide it, the "
-            "renamed rows' labels are wrong: keep those words literal."
-        )
+        yield Doubt("mixed_labels", message, option="--symbols-file")
     if stale := sorted(set(labels.classes).intersection(rows.symbols), key=str):
-        yield (
+        message = (
             f"Labels such as {stale[0]!r} are old symbols, but were kept as classes where they are "
             "not in their own row. If the row spells one another way, list that as an alias."
         )
+        yield Doubt("labels_are_symbols", message, option="--symbols-file")
 
 
 def _remaining_leaks(rows: TemplatedRows, labels: Labels, rule: SymbolRule) -> Iterator[str]:

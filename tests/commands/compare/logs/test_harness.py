@@ -18,6 +18,7 @@ from support.result_logs import (
     stored_logs,
     write_harness_log,
 )
+from support.samples import doubts
 from support.text_cases import lines_of, write_lines
 
 
@@ -58,7 +59,7 @@ def test_rulers_minus_one_is_no_score():
         "8192": (10, 0.7),
         "gain": (20, -1),
     }
-    assert "metrics" not in result.notes
+    assert "unpaired_metrics" not in doubts(result)
 
 
 @pytest.mark.parametrize("task", ["rolling", "choice", "cloze", "generate"])
@@ -72,7 +73,7 @@ def test_real_logs_give_the_harnesss_own_figures(task, run_json):
             value = each[side]["estimate"]
             value = math.exp(value) if each["perplexity_ratio"] else value
             assert value == pytest.approx(figures[f"{each['metric']},{each['filter']}"])
-    assert ("brier_score" in result["notes"].get("metrics", "")) == (task == "choice")
+    assert ("brier_score" in str(result["doubts"])) == (task == "choice")
     same = run_json("compare", stored_logs(task)[0], stored_logs(task)[0])
     assert (set(same["difference"].values()), same["p_value"]) == ({0}, 1)
 
@@ -123,4 +124,4 @@ def test_values_that_cannot_be_paired_are_reported(tmp_path):
     )
     result = unseen.compare(a, b)
     assert [(each.metric, each.documents) for each in result.metrics] == [("score", 2)]
-    assert "bits_per_byte on 3 documents; score on 1 document" in result.notes["metrics"]
+    assert "bits_per_byte on 3 documents; score on 1 document" in doubts(result)["unpaired_metrics"]

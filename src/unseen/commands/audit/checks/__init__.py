@@ -1,7 +1,7 @@
-"""The checks of an audit. Each is one file, with a function from a `Subject` to an `Outcome`.
+"""The checks of an audit. Each is one file, with a function that returns an `Outcome`.
 
-The statistics are in `stats`, `names` and `frozen`. A check calls them, and puts what they find
-into words.
+The statistics are in `stats`, `names`, `overlap` and `frozen`. A check calls them, and puts what
+they find into words.
 """
 
 from unseen.commands.audit.checks import (
@@ -17,10 +17,12 @@ from unseen.commands.audit.checks import (
     overlap,
     placeholders,
     repeated_options,
+    shared_rows,
     shortcuts,
     worst_names,
 )
 
+# These take the `Subject`.
 CHECKS = (
     census.check,
     margins.check,
@@ -29,11 +31,15 @@ CHECKS = (
     shortcuts.check,
     answer_position.check,
     overlap.check,
+    worst_names.check,
+)
+# These take the `Files`, and find the rows to drop. A cleaned copy must pass them.
+ROW_CHECKS = (
+    shared_rows.check,
     duplicates.check,
     near_duplicates.check,
     repeated_options.check,
     placeholders.check,
     blanks.check,
     keys.check,
-    worst_names.check,
 )

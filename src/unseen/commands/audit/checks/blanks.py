@@ -2,36 +2,47 @@
 
 import numpy as np
 
+from unseen.arrays import Bools
+from unseen.commands.audit.files import AuditedFile, Files
 from unseen.commands.audit.findings import Finding
 from unseen.commands.audit.outcome import Outcome
-from unseen.commands.audit.subject import Subject
-from unseen.names.renaming.holding import looks_like_code
+from unseen.overlap.identity import Part
 from unseen.words import counted
 
 # A field that is empty in a larger share of the rows is taken as optional.
 _RARE = 0.05
 
 
-def check(subject: Subject) -> Outcome:
-    """Find the rows with no text at all, and those that lack what nearly all others have.
+def check(files: Files) -> Outcome:
+    """Find the rows that give a model nothing, or an empty option.
 
-    Beside a program an empty field is no fault, as a function may take no input.
+    A row that only lacks a field which nearly all others have is a lead, as a function may take no
+    input, and a question may need no passage.
     """
-    columns, options = subject.dataset.examples.texts, subject.shown_options
-    blank = np.array([[not cell.strip() for cell in column] for column in columns])
-    texts = blank[: subject.text_fields]
-    faulty = np.asarray(blank.all(axis=0))
-    for row in np.flatnonzero(texts[texts.mean(axis=1) <= _RARE].any(axis=0)):
-        faulty[row] |= not any(looks_like_code(column[row]) for column in columns)
-    if options:
-        faulty |= np.array([not all(map(str.strip, own)) for own in options.texts])
-    rows = subject.data_rows(np.flatnonzero(faulty))
-    finding = Finding(
-        "empty_text",
-        f"A text field{' or an option' * bool(options)} is empty in {counted(len(rows), 'row')}.",
-        "Fill them in, or leave them out.",
-        rows=rows,
-        command=subject.advice.clean(),
-        dropped=rows,
-    )
-    return Outcome(findings=[finding] * bool(rows), checked=["empty_text"])
+    faults, leads = [], []
+    for file in files:
+        blank = np.array([[not cell.strip() for cell in column] for column in file.examples.texts])
+        texts, faulty = blank[: file.text_fields], _certainly_empty(file, blank)
+        lacking = texts[texts.mean(axis=1) <= _RARE].any(axis=0) | blank.all(axis=0)
+        faults += files.about(file, _finding(file, faulty, "The text, or an option, is empty"))
+        cause = "A text field that nearly all rows have is empty"
+        leads += files.about(file, _finding(file, lacking & ~faulty, cause), is_lead=True)
+    return Outcome(findings=faults, leads=leads, checked=["empty_text"])
+
+
+def _certainly_empty(file: AuditedFile, blank: Bools) -> Bools:
+    """Where most rows have options and no text, the options are the whole input."""
+    has_no_text = np.asarray(blank[: file.text_fields].all(axis=0))
+    faulty = has_no_text if has_no_text.mean() < 0.5 else np.asarray(blank.all(axis=0))
+    given = file.fields(Part.GIVEN)
+    for row in np.flatnonzero(faulty).tolist():
+        faulty[row] = not (file.attached(row) or any(file.value(row, name) for name in given))
+    if file.options and file.examples.roles.choices:
+        faulty |= np.array([not all(own) for own in file.options.texts])
+    return faulty
+
+
+def _finding(file: AuditedFile, chosen: Bools, what: str) -> Finding:
+    rows = file.numbers(np.flatnonzero(chosen))
+    cause = f"{what} in {counted(len(rows), 'row')}."
+    return Finding("empty_text", cause, "Fill them in, or leave them out.", rows=rows, dropped=rows)

@@ -8,6 +8,7 @@ from unseen.arrays import Ints, tally
 from unseen.commands.audit.findings import Finding
 from unseen.commands.audit.outcome import NO_LABEL, Outcome, Skipped
 from unseen.commands.audit.subject import Subject
+from unseen.doubts import ON_LABELS, Doubt
 from unseen.names.renaming.real_people import is_famous
 from unseen.names.templates import TemplatedRows, pattern
 from unseen.words import counted
@@ -26,6 +27,7 @@ def check(subject: Subject) -> Outcome:
         counts = tally(rows.template_ids, labels.ids, (len(rows.templates), len(names))).tocoo()
         for template, label, count in zip(counts.row, counts.col, counts.data, strict=True):
             label_counts[template][names[label]] = int(count)
+    found = list(_findings(subject))
     return Outcome(
         by_template={
             "pattern": list(map(pattern, rows.templates)),
@@ -38,9 +40,27 @@ def check(subject: Subject) -> Outcome:
             ],
             "top_symbol_share": diversity.top_shares.tolist(),
         },
-        findings=list(_findings(subject)),
+        findings=[each for each in found if not _is_a_lead(subject, each)],
+        leads=[each for each in found if _is_a_lead(subject, each)],
+        doubts=_marker_doubts(subject),
         notes={"label": NO_LABEL} if labels is None else {},
     )
+
+
+def _is_a_lead(subject: Subject, found: Finding) -> bool:
+    """Whether a finding rests on a guess: of what -1 means, or of which words are names."""
+    is_discovered = subject.dataset.discovery is not None
+    return found.kind == "unlabelled_rows" or (found.kind == "mixed_labels" and is_discovered)
+
+
+def _marker_doubts(subject: Subject) -> list[Doubt]:
+    if not (marker := subject.files.marker):
+        return []
+    message = (
+        f"The label {marker} may mark a row as unlabelled. Pass --missing-label {marker} if it "
+        "does, or --missing-label '' if it is a class."
+    )
+    return [Doubt("unlabelled_rows", message, ON_LABELS, "--missing-label")]
 
 
 def _without_famous_people(rows: TemplatedRows, chosen: Ints) -> Ints:

@@ -1,46 +1,132 @@
-"""Does an input occur twice, with the same label or with another?"""
+"""Does an input occur twice, with the same answer or with another?"""
+
+import re
+from collections import defaultdict
 
 import numpy as np
 
-from unseen.arrays import first_places, rank, repeated
+from unseen.arrays import Bools, Ints, repeated
+from unseen.commands.audit.files import AuditedFile, Files
 from unseen.commands.audit.findings import Finding
-from unseen.commands.audit.outcome import Outcome
-from unseen.commands.audit.subject import Subject
-from unseen.words import counted
+from unseen.commands.audit.outcome import NO_LABEL, Outcome
+from unseen.doubts import Doubt
+from unseen.overlap.identity import Part, is_first
+from unseen.words import counted, listed
+
+_SHORT_ANSWER = re.compile(r"[\w'-]+(?: [\w'-]+){0,4}")
+# If over half of the rows conflict, and at least this many, the input cannot all have been read.
+_MANY_CONFLICTS = 10
+_BEARS_ON = ("faults", "duplicates", "conflicts", "conflicting_labels")
 
 
-def check(subject: Subject) -> Outcome:
-    """Find the rows that repeat an earlier one, and the inputs that have two labels."""
-    inputs, labels, findings = subject.inputs, subject.dataset.labels, []
-    items, count = rank(inputs * len(labels.classes) + labels.ids if labels else inputs)
-    is_first = first_places(items, count)[items] == np.arange(len(items))
-    if repeats := subject.data_rows(np.flatnonzero(~is_first)):
-        findings.append(
-            Finding(
-                "duplicates",
-                f"{counted(len(repeats), 'row')} {'repeats' if len(repeats) == 1 else 'repeat'} an "
-                "earlier one. A repeat counts twice in a score, and can straddle a split.",
-                "Keep the first of each.",
-                rows=repeats,
-                sets=subject.sets_of(np.flatnonzero(repeated(items)), items),
-                command=subject.advice.clean(),
-                dropped=repeats,
-            )
+def check(files: Files) -> Outcome:
+    """Find the rows that repeat an earlier one, and the inputs that have two classes."""
+    faults, leads, doubts = [], [], list[Doubt]()
+    for file in files:
+        answers = _Answers(file, files.marker)
+        torn, repeats = answers.torn(file.inputs), ~is_first(file.items)
+        suspect = answers.differing() & ~torn
+        if torn.sum() >= _MANY_CONFLICTS and 2 * torn.sum() > len(file):
+            doubts.append(_unread_input(file, int(torn.sum())))
+            torn, repeats = np.zeros_like(torn), np.zeros_like(repeats)
+        elif files.label_is_guessed:
+            torn, suspect = np.zeros_like(torn), suspect | torn
+        faults += files.about(file, _repeats(file, repeats))
+        faults += files.about(file, _conflicts(file, torn, "so no model can get them all right"))
+        leads += files.about(file, _conflicts(file, suspect, "which may be as good"), is_lead=True)
+        doubts += _unknown_fields(file)
+    data = files.each[0]
+    fields = {"duplicates": int((~is_first(data.items)).sum())}
+    if data.examples.labelling is None:
+        unchecked = [Doubt("no_label", NO_LABEL, ("conflicts", "conflicting_labels"), "--label")]
+        return Outcome(fields, {}, faults, leads, doubts, unchecked, checked=["duplicates"])
+    return Outcome(fields, {}, faults, leads, doubts, checked=["duplicates", "conflicting_labels"])
+
+
+class _Answers:
+    """Compares the answers of the rows that have one input. The `marker` is no answer."""
+
+    def __init__(self, file: AuditedFile, marker: str) -> None:
+        self._file, self._marker = file, marker
+
+    def _by_input(self, inputs: Ints) -> list[dict[int, str]]:
+        sets: dict[int, dict[int, str]] = defaultdict(dict)
+        for row in np.flatnonzero(repeated(inputs)).tolist():
+            if (answer := self._file.answers[row]) not in ("", self._marker):
+                sets[int(inputs[row])][row] = answer
+        return [own for own in sets.values() if len(set(own.values())) > 1]
+
+    def torn(self, inputs: Ints) -> Bools:
+        """Whether each row has a class, and its input another."""
+        found = np.zeros(len(inputs), bool)
+        for own in self._by_input(inputs):
+            classed = {row: each for row, each in own.items() if each in self._file.classes}
+            found[list(classed)] = len(set(classed.values())) > 1
+        return found
+
+    def differing(self) -> Bools:
+        """Whether each row's input has short answers in plain words that have no word in common."""
+        found = np.zeros(len(self._file), bool)
+        for own in () if self._file.has_free_replies else self._by_input(self._file.inputs):
+            answers = set(own.values())
+            if all(map(_SHORT_ANSWER.fullmatch, answers)):
+                found[list(own)] = not set.intersection(*(set(each.split()) for each in answers))
+        return found
+
+
+def _repeats(file: AuditedFile, repeats: Bools) -> Finding:
+    rows = file.numbers(np.flatnonzero(repeats))
+    return Finding(
+        "duplicates",
+        f"{counted(len(rows), 'row')} {'repeats' if len(rows) == 1 else 'repeat'} an earlier one. "
+        "A repeat counts twice in a score, and can straddle a split.",
+        "Keep the first of each.",
+        rows=rows,
+        sets=file.sets_of(np.flatnonzero(repeated(file.items)), file.items),
+        dropped=rows,
+    )
+
+
+def _conflicts(file: AuditedFile, torn: Bools, consequence: str) -> Finding:
+    rows = file.numbers(np.flatnonzero(torn))
+    return Finding(
+        "conflicting_labels",
+        f"{counted(len(rows), 'row')} have the same input as a row with another label, "
+        f"{consequence}.",
+        "Correct their labels, or leave them out.",
+        rows=rows,
+        sets=file.sets_of(np.flatnonzero(torn), file.inputs),
+        dropped=rows,
+    )
+
+
+def _unread_input(file: AuditedFile, count: int) -> Doubt:
+    message = (
+        f"In {file.examples.records.name}, {count:,} of {counted(len(file), 'row')} have the same "
+        "input as a row with another label, so a part of the input seems not to have been read. "
+        "None is taken as a repeat. Name each field that a model is given with --text."
+    )
+    return Doubt("unread_input", message, _BEARS_ON, "--text")
+
+
+def _unknown_fields(file: AuditedFile) -> list[Doubt]:
+    """The doubt, if there is one, that rows are told apart by a field that may play no part."""
+    rows = np.flatnonzero(is_first(file.inputs) & ~is_first(file.likely_inputs)).tolist()
+    if not rows:
+        return []
+    firsts = np.flatnonzero(is_first(file.likely_inputs))
+    first_of = dict(zip(file.likely_inputs[firsts].tolist(), firsts.tolist(), strict=True))
+    fields = [
+        name
+        for name in file.fields(Part.UNKNOWN)
+        if any(
+            file.value(r, name) != file.value(first_of[file.likely_inputs[r]], name) for r in rows
         )
-    is_first[subject.labels.marked_rows] = False
-    torn = np.flatnonzero(np.bincount(inputs, is_first)[inputs] > 1)
-    if sets := subject.sets_of(torn, inputs):
-        findings.append(
-            Finding(
-                "conflicting_labels",
-                f"{counted(len(torn), 'row')} have the same input as a row with another label, so "
-                "no model can get them all right.",
-                "Correct their labels, or leave them out.",
-                rows=subject.data_rows(torn),
-                sets=sets,
-                command=subject.advice.clean(),
-                dropped=subject.data_rows(torn),
-            )
-        )
-    checked = ["duplicates", *["conflicting_labels"] * (labels is not None)]
-    return Outcome({"duplicates": len(repeats)}, findings=findings, checked=checked)
+    ]
+    message = (
+        f"In {file.examples.records.name}, the text of an earlier row comes again in "
+        f"{counted(len(rows), 'row')}, such as row {file.numbers(rows)[0]}, with another value of "
+        f"{listed(fields)}. They were kept apart. Name such a field with --text if a model is "
+        "given it, and with --ignore if not."
+    )
+    return [Doubt("unknown_fields", message, _BEARS_ON, "--ignore")]

@@ -1,30 +1,61 @@
-"""Does each row's key name one of the options that its text lists?"""
+"""Does each row's key name one of its options?"""
+
+import re
 
 import numpy as np
 
+from unseen.commands.audit.files import AuditedFile, Files
 from unseen.commands.audit.findings import Finding
 from unseen.commands.audit.outcome import Outcome
-from unseen.commands.audit.subject import Subject
 from unseen.words import counted
 
+_LETTER = re.compile(r"\(?([A-Z])[).]?")
 
-def check(subject: Subject) -> Outcome:
-    """Find the rows whose label is not the letter of any option that their text lists.
 
-    Where the options are separate fields, such a label is refused when the data is read.
-    """
-    options = subject.shown_options
-    if options is None or options.keys is None:
-        return Outcome()
-    lacking = np.setdiff1d(np.flatnonzero(options.keys < 0), subject.labels.marked_rows)
-    rows = subject.data_rows(lacking)
-    finding = Finding(
+def check(files: Files) -> Outcome:
+    """Find the rows whose key names no option. Where the options may be misread, that is a lead."""
+    faults, leads, checked = [], [], []
+    for file in files:
+        if file.options is None or file.options.keys is None:
+            continue
+        labels, checked = file.examples.labels or [], ["missing_key"]
+        lacking = [
+            row
+            for row in np.flatnonzero(file.options.keys < 0).tolist()
+            if labels[row] not in ("", files.marker)
+        ]
+        certain = [row for row in lacking if _is_certain(file, row, labels[row].strip())]
+        # A row with no options, and an answer of its own, is no multiple choice.
+        likely = [
+            row
+            for row in sorted(set(lacking).difference(certain))
+            if file.options.texts[row] or _LETTER.fullmatch(labels[row].strip())
+        ]
+        faults += files.about(file, _finding(file, certain, "is"))
+        leads += files.about(file, _finding(file, likely, "seems to be"), is_lead=True)
+    return Outcome(findings=faults, leads=leads, checked=checked)
+
+
+def _is_certain(file: AuditedFile, row: int, label: str) -> bool:
+    """Options in a text may be marked in ways that were not read, so its letter must be nowhere."""
+    examples = file.examples
+    assert examples.labelling is not None
+    assert file.options is not None
+    if examples.roles.choices:
+        return examples.rows[row] in examples.labelling.strays
+    if len(options := file.options.texts[row]) < 2 or not (key := _LETTER.fullmatch(label)):
+        return False
+    text = "\n".join(column[row] for column in examples.texts)
+    return not re.search(rf"\b{key[1]}\b", text[text.rfind(options[-1]) :], re.IGNORECASE)
+
+
+def _finding(file: AuditedFile, chosen: list[int], verb: str) -> Finding:
+    rows = file.numbers(chosen)
+    return Finding(
         "missing_key",
-        f"The label is not the letter of any listed option in {counted(len(rows), 'row')}, so no "
-        "choice is marked right.",
+        f"The key {verb} none of the options in {counted(len(rows), 'row')}, so no choice is "
+        "marked right.",
         "Correct their labels or their options, or leave them out.",
         rows=rows,
-        command=subject.advice.clean(),
         dropped=rows,
     )
-    return Outcome(findings=[finding] * bool(rows), checked=["missing_key"])

@@ -8,6 +8,7 @@ from unseen.commands.audit.findings import Finding
 from unseen.commands.audit.outcome import LEVELS, Outcome
 from unseen.commands.audit.result import Baseline
 from unseen.commands.audit.subject import Subject
+from unseen.doubts import Doubt
 from unseen.names.contexts import described
 from unseen.names.leaks import Leak
 from unseen.names.name_baseline import guess_from_names
@@ -23,9 +24,9 @@ _NO_NAMES = (
 def check(subject: Subject) -> Outcome:
     """Test each symbol in each of its slots and roles, and then all of them together."""
     if skipped := subject.labels.nothing_to_learn:
-        return Outcome(notes=dict.fromkeys(("leaks", "symbols_only"), skipped.reason))
+        return _skipped(skipped.reason)
     if not subject.named_rows.with_symbols:
-        return Outcome(notes=dict.fromkeys(("leaks", "symbols_only"), _NO_NAMES))
+        return _skipped(_NO_NAMES)
     dataset, seed = subject.dataset, subject.options.seed
     assert dataset.labels is not None
     data = (subject.named_rows, dataset.labels, dataset.rule, subject.groups)
@@ -38,7 +39,8 @@ def check(subject: Subject) -> Outcome:
         fields["symbols_only"] = symbols_only_accuracy(dataset.rows, dataset.labels, seed)
         baselines.append(Baseline.of("names", guesses, subject.groups, LEVELS["names"]))
         if baselines[0].significant and not leaks:
-            rows.append(guesses.rows[guesses.credit > 0])
+            answered = guesses.rows[guesses.credit > 0]
+            rows.append(answered[subject.named_rows.widths[answered] > 0])
     findings = []
     if rows:
         findings.append(
@@ -52,6 +54,11 @@ def check(subject: Subject) -> Outcome:
             )
         )
     return Outcome(fields, findings=findings, notes=notes, baselines=baselines, checked=["leak"])
+
+
+def _skipped(reason: str) -> Outcome:
+    notes = dict.fromkeys(("leaks", "symbols_only"), reason)
+    return Outcome(notes=notes, unchecked=[Doubt("no_leak_test", reason, ("leak",))])
 
 
 def _of_one(leak: Leak) -> str:

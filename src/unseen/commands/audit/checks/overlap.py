@@ -1,17 +1,18 @@
-"""What a test file shares with the training file, and how the fitted classifier does on it."""
+"""The names that a test file shares with training, and how the fitted classifier does on it."""
 
 import logging
 from dataclasses import replace
 
 import numpy as np
 
-from unseen.arrays import Bools, rank_runs
+from unseen.arrays import Bools
 from unseen.commands.audit.findings import Finding
 from unseen.commands.audit.outcome import Outcome, Skipped
 from unseen.commands.audit.result import Overlap
 from unseen.commands.audit.subject import Subject, has_a_meaning
 from unseen.data.examples import Examples
 from unseen.data.labelling import UNLABELLED
+from unseen.doubts import Doubt
 from unseen.frozen.fitting.losses import Loss
 from unseen.frozen.fitting.model import Model, possible_scores
 from unseen.names.dataset import Dataset
@@ -29,63 +30,66 @@ _log = logging.getLogger(__name__)
 
 
 def check(subject: Subject) -> Outcome:
-    """Compare the test set with the training set."""
-    if subject.test is None or (test := subject.test_rows) is None:
+    """Compare the names and templates of the test set with those of the training set.
+
+    Ordinary prose is bound to have common first names on both sides, so there they are a lead.
+    """
+    if subject.test is None:
         return Outcome(notes={"overlap": "No test file was given."})
     _log.info("Comparing with the test file")
-    train, known = subject.dataset, len(subject.dataset.rows)
-    both = train.rows.followed_by(test)
-    numbers, _ = rank_runs(both.template_ids, both.starts, both.fillers)
-    repeats, words = np.isin(numbers[known:], numbers[:known]), _words_that_stay(subject, test)
+    train, examples, test = subject.dataset, subject.test.examples, subject.test.rows
+    words = _words_that_stay(subject, test)
     shared = _shared_symbols(train, test) - words
     model = None if isinstance(subject.fit, Skipped) else subject.fit.model
-    overlap, remarks = _measure(train, subject.test, test, model, int(repeats.sum()), len(shared))
-    notes = {"test": " ".join(remarks)}
-    sides = np.split(np.arange(len(both)), [known])
-    if count := len(on_known_passages(both, len(train.examples.roles.text), *sides)):
-        notes["passages"] = (
-            f"{count:,} of the test file's {counted(len(test), 'row')} had a passage that the "
-            "training file asks about too, so a model may remember it."
-        )
-    other = replace(train, examples=subject.test, rows=test)
-    if not shared and (doubt := _doubt(overlap, train, other, words)):
-        overlap = replace(overlap, conclusive=False)
-        notes["conclusive"] = doubt
-    findings = []
-    if rows := subject.data_rows(np.flatnonzero(np.isin(numbers[:known], numbers[known:]))):
-        findings.append(
-            Finding(
-                "overlap",
-                f"The training file has {overlap.rows:,} of the test file's "
-                f"{counted(len(test), 'row')} word for word, so their score can come from memory.",
-                "Leave them out of the training file.",
-                rows=rows,
-                test_rows=tuple((np.flatnonzero(repeats) + 1).tolist()),
-                command=subject.advice.clean(),
-                dropped=rows,
-            )
-        )
+    certain = subject.files.index.shared(0, subject.files.each.index(subject.test)).certain
+    repeats = len(np.unique(certain.later))
+    overlap, remarks = _measure(train, examples, test, model, repeats, len(shared))
+    notes = {"test": " ".join(remarks), "passages": _known_passages(train, examples, test)}
+    other, unchecked = replace(train, examples=examples, rows=test), []
+    if not shared and (why := _doubt(overlap, train, other, words)):
+        overlap, notes["conclusive"] = replace(overlap, conclusive=False), why
+        message = f"{why} To compare only the rows, use --fail-on shared_rows."
+        unchecked.append(Doubt("few_names", message, ("overlap", "shared_names"), "--symbols"))
+    found = []
     if shared:
-        findings.append(
+        found.append(
             Finding(
-                "overlap",
-                f"The training file has {overlap.symbols:,} of the test file's "
+                "overlap" if subject.has_sure_symbols else "shared_names",
+                f"The training file has {overlap.symbols:,} of {subject.test.name}'s "
                 f"{counted(overlap.test_symbols, 'name')}, such as “{min(shared)}”, so the test "
                 "does not show how a model does on new ones.",
                 "Make a training file and a test file that share no name.",
                 rows=subject.data_rows(train.rows.holding(shared)[1]),
-                test_rows=tuple((test.holding(shared)[1] + 1).tolist()),
+                test_rows=subject.test.numbers(test.holding(shared)[1]),
+                split=subject.test.split,
                 command=subject.advice.split(),
             )
         )
-    checked = ["overlap"] * (overlap.conclusive or bool(findings))
-    return Outcome({"overlap": overlap}, findings=findings, notes=notes, checked=checked)
+    faults, leads = (found, []) if subject.has_sure_symbols else ([], found)
+    checked = ["overlap"] if overlap.conclusive or shared or repeats else []
+    return Outcome({"overlap": overlap}, {}, faults, leads, (), unchecked, notes, checked=checked)
+
+
+def _known_passages(train: Dataset, examples: Examples, test: TemplatedRows) -> str:
+    """A note of the test rows that put a new question on a passage of the training file."""
+    if (fields := len(train.examples.roles.text)) != len(examples.roles.text):
+        return ""
+    both = train.rows.followed_by(test)
+    sides = np.split(np.arange(len(both)), [len(train.rows)])
+    if not (count := len(on_known_passages(both, fields, *sides))):
+        return ""
+    return (
+        f"{count:,} of the test file's {counted(len(test), 'row')} had a passage that the "
+        "training file asks about too, so a model may remember it."
+    )
 
 
 def _words_that_stay(subject: Subject, test: TemplatedRows) -> set[str]:
     """The common words and numbers that were found beside people, and that `split` leaves alone."""
     train = subject.dataset
     words = set(filter(has_a_meaning, {*train.rows.symbols, *test.symbols}))
+    if not subject.has_sure_symbols:
+        return words
     has_people = any(base_name(kind) == "people" for kind in train.rule.kinds)
     if not (words and has_people and train.discovery and subject.options.kinds is None):
         return set()

@@ -6,22 +6,23 @@ from collections.abc import Sequence
 import numpy as np
 
 from unseen.arrays import offsets
+from unseen.commands.audit.files import Files
 from unseen.commands.audit.findings import Finding
 from unseen.commands.audit.outcome import Outcome
-from unseen.commands.audit.subject import Subject
+from unseen.data.examples import Examples
 from unseen.names.renaming.holding import looks_like_code
 from unseen.words import counted
 
 _FIELD = r"[A-Za-z_][\w.]+"
 # In braces a field may have several words, an index or a format: {first-name}, {price:.2f}.
 _BRACED = rf"{_FIELD} (?:-[A-Za-z]{{2,}}|\ \d|\[\w+\])* (?:![rs]|:[<>^,]?\d*(?:\.\d)?[dfs%])?"
-# These are faults wherever they stand, outside code and LaTeX.
+# These count wherever they stand, outside code and LaTeX.
 _FORMATS = re.compile(
     rf"""\{{(?: \{{\s*{_BRACED}\s*\}}\}} | (?<![\w\\^}}\]]\{{) (?:{_BRACED}|\d?)\}} )
     | %\({_FIELD}\)[sd] | \[object\ Object\]""",
     re.VERBOSE,
 )
-# These mask a name on purpose in some data sets, and are faults only where they are rare.
+# These mask a name on purpose in some data sets, and count only where they are rare.
 _MASKS = re.compile(
     r"""(?:<|\[)(?: (?:first|last|full)?[ _]?name | person | placeholder | insert[ _][\w ]+ | todo
     | noun | verb | city | number | object | subject | entity )[ _]?\d?[>\]] | %s(?<![\w%]%s)\b""",
@@ -36,9 +37,24 @@ _MATHEMATICS = re.compile(
 _RARE = 0.1
 
 
-def check(subject: Subject) -> Outcome:
-    """Search the text, the options and the labels for placeholders such as {name}."""
-    examples = subject.dataset.examples
+def check(files: Files) -> Outcome:
+    """Search the text, the options and the labels for placeholders such as {name}.
+
+    They are leads, since a row may speak of a placeholder, or ask for one.
+    """
+    leads = []
+    for file in files:
+        if found := _placeholders(file.examples):
+            rows = file.numbers(sorted(found))
+            cause = f"Something like {found[min(found)]} stands in {counted(len(rows), 'row')}."
+            remedy = "Read them. Fill them in or leave them out, unless they are meant."
+            lead = Finding("placeholder", cause, remedy, rows=rows, dropped=rows)
+            leads += files.about(file, lead, is_lead=True)
+    return Outcome(leads=leads, checked=["placeholder"])
+
+
+def _placeholders(examples: Examples) -> dict[int, str]:
+    """The first placeholder of each row that has one outside code and mathematics."""
     columns = [*examples.texts, *filter(None, [examples.labels])]
     found = _first_matches(_FORMATS, columns)
     if len(masks := _first_matches(_MASKS, columns)) <= _RARE * len(examples):
@@ -48,17 +64,7 @@ def check(subject: Subject) -> Outcome:
         is_single = found[row].count("{") == 1
         if looks_like_code(text) or (is_single and _MATHEMATICS.search(text)):
             del found[row]
-    if not (rows := subject.data_rows(np.array(sorted(found), np.int64))):
-        return Outcome(checked=["placeholder"])
-    finding = Finding(
-        "placeholder",
-        f"A placeholder such as {found[min(found)]} stands in {counted(len(rows), 'row')}.",
-        "Fill them in, or leave them out.",
-        rows=rows,
-        command=subject.advice.clean(),
-        dropped=rows,
-    )
-    return Outcome(findings=[finding], checked=["placeholder"])
+    return found
 
 
 def _first_matches(pattern: re.Pattern[str], columns: Sequence[Sequence[str]]) -> dict[int, str]:

@@ -1,31 +1,35 @@
 """Does a row give one option twice?"""
 
-import numpy as np
-
+from unseen.commands.audit.files import Files
 from unseen.commands.audit.findings import Finding
 from unseen.commands.audit.outcome import Outcome
-from unseen.commands.audit.subject import Subject
-from unseen.names.tokens import canonical
+from unseen.overlap.identity import plain
 from unseen.words import counted
 
+# Some data sets fill the unused places at the end of a row with one of these.
+_PADDING = frozenset({"N/A", "n/a", "-", "--", "—"})
 
-def check(subject: Subject) -> Outcome:
+
+def check(files: Files) -> Outcome:
     """Compare each row's options. Spacing is ignored, but case is not, as Aa is not AA."""
-    if subject.shown_options is None:
-        return Outcome()
-    twice = np.flatnonzero(list(map(_has_one_twice, subject.shown_options.texts)))
-    finding = Finding(
-        "repeated_options",
-        f"Two options are the same in {counted(len(twice), 'row')}. If one is the key, a right "
-        "answer can be marked wrong.",
-        "Write another option for each, or leave them out.",
-        rows=subject.data_rows(twice),
-        command=subject.advice.clean(),
-        dropped=subject.data_rows(twice),
-    )
-    return Outcome(findings=[finding] * bool(len(twice)), checked=["repeated_options"])
+    faults = []
+    for file in (file for file in files if file.options):
+        options = file.options.texts if file.options else ()
+        rows = file.numbers([row for row, own in enumerate(options) if _has_one_twice(own)])
+        finding = Finding(
+            "repeated_options",
+            f"Two options are the same in {counted(len(rows), 'row')}. If one is the key, a right "
+            "answer can be marked wrong.",
+            "Write another option for each, or leave them out.",
+            rows=rows,
+            dropped=rows,
+        )
+        faults += files.about(file, finding)
+    return Outcome(findings=faults, checked=["repeated_options"] if files.each[0].options else [])
 
 
 def _has_one_twice(options: list[str]) -> bool:
-    texts = [" ".join(canonical(option).split()) for option in options if option.strip()]
+    texts = [plain(option) for option in options if option.strip()]
+    while len(texts) > 2 and texts[-1] in _PADDING:
+        texts.pop()
     return len(set(texts)) < len(texts)

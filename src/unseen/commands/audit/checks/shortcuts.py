@@ -10,20 +10,23 @@ from functools import partial
 
 import numpy as np
 
+from unseen.arrays import Ints
 from unseen.commands.audit.baselines import Baselines
 from unseen.commands.audit.findings import Finding
 from unseen.commands.audit.outcome import LEVELS, Outcome
 from unseen.commands.audit.result import Baseline
 from unseen.commands.audit.subject import Subject
-from unseen.data.field_names import fold
+from unseen.data.field_names import fold, is_instruction
+from unseen.doubts import Doubt
 from unseen.stats.guessing import Cue, Guesses
 
 # A baseline must beat chance by this much to be worth an author's time.
 _LEAST_GAIN = 0.03
+# At this many times chance, about half of the right guesses are owed to the shortcut.
+_MOSTLY_BY_SHORTCUT = 1.8
 # Beside one of these, the fields are parts of one document, and each may rightly tell the label.
 _DOCUMENT_PARTS = frozenset({"title", "subject", "headline", "summary", "body", "abstract"})
-# One of these is a stock instruction if it has at most so many wordings for each row.
-_INSTRUCTIONS = frozenset(map(fold, ("instruction", "instructions", "system", "system_prompt")))
+# An instruction is a stock one if it has at most so many wordings for each row.
 _STOCK_SHARE = 0.1
 _QUESTIONS = frozenset({"question", "query", "hypothesis", "claim"})
 
@@ -31,7 +34,9 @@ _QUESTIONS = frozenset({"question", "query", "hypothesis", "claim"})
 def check(subject: Subject) -> Outcome:
     """Run each baseline that applies. They share their rate of false alarms equally."""
     if subject.labels.without_classes:
-        return Outcome(notes={"baselines": subject.labels.without_classes.reason})
+        reason = subject.labels.without_classes.reason
+        unchecked = [Doubt("no_classes", reason, ("shortcut",), "--label")]
+        return Outcome(notes={"baselines": reason}, unchecked=unchecked)
     examples, sample = subject.dataset.examples, Baselines(subject)
     fields = list(map(str, examples.roles.text))
     guessers: dict[str, Callable[[float], Guesses]] = {"words": sample.from_all_words}
@@ -52,20 +57,33 @@ def check(subject: Subject) -> Outcome:
         baselines.append(found := Baseline.of(name, guesses, subject.groups, level))
         gain = found.accuracy.estimate - found.chance
         if name in lacking and found.significant and gain >= _LEAST_GAIN:
-            rows = clearest = guesses.rows[guesses.credit == 1]
-            if name.startswith("field:") and found.cues:
-                field = fields.index(name.removeprefix("field:"))
-                clearest = np.intersect1d(rows, sample.rows_with(found.cues[0], field))
+            rows, clearest = _answered_by(found, guesses, sample, fields)
             findings.append(
                 replace(
                     _finding(found),
                     rows=subject.data_rows(rows),
                     clearest=subject.data_rows(clearest),
-                    command=subject.advice.flag(),
+                    command=subject.advice.flag() if len(rows) else None,
                 )
             )
     checked = ["shortcut"] * bool(lacking & guessers.keys())
     return Outcome(findings=findings, baselines=baselines, checked=checked)
+
+
+def _answered_by(
+    found: Baseline, guesses: Guesses, sample: Baselines, fields: list[str]
+) -> tuple[Ints, Ints]:
+    """The rows that owe their right guess to a shortcut, and those that show its first cue.
+
+    Where chance explains most of the right guesses, only the rows with a cue are named.
+    """
+    right, by_cue = guesses.rows[guesses.credit == 1], []
+    if found.name.startswith("field:"):
+        field = fields.index(found.name.removeprefix("field:"))
+        by_cue = [np.intersect1d(right, sample.rows_with(cue, field)) for cue in found.cues]
+    cued = np.unique(np.concatenate([right[:0], *by_cue]))
+    rows = right if found.accuracy.estimate >= _MOSTLY_BY_SHORTCUT * found.chance else cued
+    return rows, by_cue[0] if by_cue else rows
 
 
 def _lacking(subject: Subject, fields: list[str]) -> list[str]:
@@ -81,7 +99,7 @@ def _lacking(subject: Subject, fields: list[str]) -> list[str]:
         return []
     needed = np.array(
         [
-            len(set(column)) > max(1, _STOCK_SHARE * len(column) * (name in _INSTRUCTIONS))
+            len(set(column)) > max(1, _STOCK_SHARE * len(column) * is_instruction(name))
             for name, column in zip(names, subject.dataset.examples.texts, strict=False)
         ]
     )

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
@@ -16,7 +16,8 @@ from unseen.data.documents import SCORES_FAMILY
 from unseen.data.files import File, file_format
 from unseen.data.options import Data, Storage
 from unseen.data.reading import read_pieces
-from unseen.data.sources.shards import is_table, visible_files
+from unseen.data.sources.folder import is_table, visible_files
+from unseen.doubts import Doubt
 from unseen.errors import InputError
 from unseen.words import counted, listed
 
@@ -37,8 +38,9 @@ class Side:
     name: str
     saved: Sequence[SavedScore]
     logs: dict[str, Log]
-    notes: dict[str, str]
+    notes: dict[str, str] = field(default_factory=dict)
     is_folder: bool = False
+    doubts: tuple[Doubt, ...] = ()
 
     @property
     def kind(self) -> str:
@@ -103,19 +105,23 @@ def _from_folder(folder: Path, reading: LogReading) -> Side:
             raise InputError(f"{side.name} is a file that score saved. Name it, not its folder.")
         logs += ((file, log) for log in side.logs.values())
     tasks = tasks_in(folder, logs)
-    notes = {}
+    doubts = []
     if left := [f for f in files if f not in taken and is_table(f) and f.suffix != ".json"]:
-        notes[f"folder {folder}"] = f"Left out {counted(len(left), 'table')}, such as {left[0]}."
-    if several := [task for task, found in tasks.items() if len(found) > 1]:
-        notes[f"runs {folder}"] = (
-            f"{folder} has several logs of {listed(several)}, taken as runs of one model."
+        doubts.append(
+            Doubt("unread_files", f"Left out {counted(len(left), 'table')}, such as {left[0]}.")
         )
+    if several := [task for task, found in tasks.items() if len(found) > 1]:
+        message = (
+            f"{folder} has several logs of {listed(several)}, taken as runs of one model. Keep one "
+            "run in the folder, or name its file."
+        )
+        doubts.append(Doubt("several_runs", message, ("worse",)))
     return Side(
         str(folder),
         (),
         {t: joined(folder, runs) for t, runs in tasks.items()},
-        notes,
         is_folder=True,
+        doubts=tuple(doubts),
     )
 
 

@@ -1,7 +1,7 @@
 """From two sides' logs to paired totals: for each metric of each task, and over all tasks."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from unseen.commands.compare.logs import harness
@@ -17,6 +17,7 @@ from unseen.commands.compare.logs.overall import overall_figures
 from unseen.commands.compare.pairing import PairedResults, Unpaired
 from unseen.commands.score.differences import Metric, PairedMetric
 from unseen.commands.score.units import DocumentTotals
+from unseen.doubts import Doubt
 from unseen.errors import InputError
 from unseen.words import counted, listed
 
@@ -29,15 +30,18 @@ def from_logs(a: Side, b: Side, choice: MetricSelection) -> PairedResults:
     With several tasks, the overall figures come first.
     """
     logs, notes, gaps = _matched_tasks(a, b)
+    doubts = [*a.doubts, *b.doubts, *_guessed_task(a, b)]
     if a.kind == b.kind == harness.KIND:
         choice = replace(choice, known={**harness.CORPUS_METRICS, "perplexity": harness.PERPLEXITY})
-    logs = {task: (one, _renamed(one, other, notes)) for task, (one, other) in logs.items()}
+    logs = {task: (one, _renamed(one, other, doubts)) for task, (one, other) in logs.items()}
     tasks = {task: _pair_task(task, *both, len(logs) > 1) for task, both in logs.items()}
     unusable = Counter[str]()
     entries = {task: entries_of(tasks[task].pairs, unusable) for task in logs}
-    notes |= _pairing_notes(list(tasks.values()), unusable)
+    notes |= _pairing_notes(list(tasks.values()))
+    left_out = _left_out(unusable)
     on_request = {name for both in logs.values() for log in both for name in log.on_request}
-    entries = _chosen(entries, choice, on_request, notes)
+    entries = _chosen(entries, choice, on_request, notes, left_out)
+    doubts += _metric_doubts(entries, choice, left_out)
     compared = {key for found in entries.values() for key in found}
     for task, (one, other) in logs.items():
         notes |= {**one.notes, **other.notes, **tasks[task].notes}
@@ -70,6 +74,7 @@ def from_logs(a: Side, b: Side, choice: MetricSelection) -> PairedResults:
         tasks=tuple(entries) if several else (),
         pooled=frozenset((t, str(key)) for keys in overall.values() for t, key in keys.items()),
         gaps=tuple(gaps),
+        doubts=tuple(dict.fromkeys(doubts)),
     )
 
 
@@ -81,9 +86,7 @@ def _matched_tasks(
         [one], [other] = a.logs.values(), b.logs.values()
         if one.task != other.task and one.names_its_task and other.names_its_task:
             raise _other_tasks(a, b)
-        note = f"A's only task, {one.task!r}, is taken to be B's {other.task!r}."
-        guessed = one.task != other.task and a.is_folder and b.is_folder
-        return {one.task: (one, other)}, {"task names": note} if guessed else {}, []
+        return {one.task: (one, other)}, {}, []
     shared = {task: (log, b.logs[task]) for task, log in a.logs.items() if task in b.logs}
     if not shared:
         raise _other_tasks(a, b)
@@ -94,6 +97,15 @@ def _matched_tasks(
     return shared, notes, [f"it lacks {listed(only['A'])}"] * bool(only["A"])
 
 
+def _guessed_task(a: Side, b: Side) -> list[Doubt]:
+    """The doubt, if two folders have one task each under different names, that those are one."""
+    names = [log.task for side in (a, b) for log in side.logs.values() if side.is_folder]
+    if len(a.logs) != 1 or len(set(names)) != 2 or len(names) != 2:
+        return []
+    message = f"A's only task, {names[0]!r}, is taken to be B's {names[1]!r}. Name the two files."
+    return [Doubt("guessed_task", message, ("worse",))]
+
+
 def _other_tasks(a: Side, b: Side) -> InputError:
     return InputError(
         f"A has the tasks {listed(list(a.logs))} and B has {listed(list(b.logs))}. Pass results "
@@ -101,13 +113,14 @@ def _other_tasks(a: Side, b: Side) -> InputError:
     )
 
 
-def _renamed(a: Log, b: Log, notes: dict[str, str]) -> Log:
+def _renamed(a: Log, b: Log, doubts: list[Doubt]) -> Log:
     """B's log, with its only metric renamed to A's if the two names can mean the same score."""
     one, other = ({m for line in log.lines for m in line.values} - log.on_request for log in (a, b))
     if len(one) != 1 or len(other) != 1 or one == other or not can_be_one_metric(*one, *other):
         return b
     [new], [old] = one, other
-    notes["alias"] = f"B's {old!r} is taken as A's {new!r}."
+    message = f"B's {old!r} is taken as A's {new!r}. Give the two one name."
+    doubts.append(Doubt("guessed_metric", message, ("worse",)))
     lines = [
         replace(
             line, values={new if m == old else m: v for m, v in line.values.items() if m != new}
@@ -132,14 +145,32 @@ def _pair_task(task: str, a: Log, b: Log, among_others: bool) -> PairedItems:
     return found
 
 
-def _pairing_notes(tasks: Sequence[PairedItems], unusable: Mapping[str, int]) -> dict[str, str]:
-    notes, pairs = {}, [each for task in tasks for each in task.pairs]
-    if unusable:
-        parts = (f"{key} on {counted(count, 'document')}" for key, count in unusable.items())
-        notes["metrics"] = (
-            f"Left out {'; '.join(parts)}: a log lacks it, its counts differ, or it is not one "
-            "finite number for each document, as with the harness's f1 and bleu."
+def _left_out(unusable: Mapping[str, int]) -> str:
+    """A sentence on the metrics that could not be paired, or "" if all could."""
+    if not unusable:
+        return ""
+    parts = (f"{key} on {counted(count, 'document')}" for key, count in unusable.items())
+    return (
+        f"Left out {'; '.join(parts)}: a log lacks it, its counts differ, or it is not one "
+        "finite number for each document, as with the harness's f1 and bleu."
+    )
+
+
+def _metric_doubts(entries: _ByTask, choice: MetricSelection, left_out: str) -> Iterator[Doubt]:
+    if left_out:
+        bears_on = () if choice.wanted else ("worse",)
+        yield Doubt("unpaired_metrics", f"{left_out} --metric chooses.", bears_on, "--metric")
+    compared = {key.metric for found in entries.values() for key in found}
+    if guessed := sorted(name for name in compared if choice.direction(name) is None):
+        message = (
+            f"Higher is taken as better on {listed(guessed)}. Say which way is better, with "
+            "--higher-is-better or --lower-is-better."
         )
+        yield Doubt("guessed_direction", message, ("worse",), "--higher-is-better")
+
+
+def _pairing_notes(tasks: Sequence[PairedItems]) -> dict[str, str]:
+    notes, pairs = {}, [each for task in tasks for each in task.pairs]
     if repeats := sum(task.repeats for task in tasks):
         notes["repeats"] = (
             f"In A and B together, {counted(repeats, 'line')} repeat an item. Each item counts "
@@ -153,22 +184,22 @@ def _pairing_notes(tasks: Sequence[PairedItems], unusable: Mapping[str, int]) ->
 
 
 def _chosen(
-    entries: _ByTask, choice: MetricSelection, on_request: set[str], notes: dict[str, str]
+    entries: _ByTask,
+    choice: MetricSelection,
+    on_request: set[str],
+    notes: dict[str, str],
+    left_out: str,
 ) -> _ByTask:
     """Keep only the metrics to compare, and the tasks that have one. The rest go into `notes`."""
     known = list(dict.fromkeys(key for metrics in entries.values() for key in metrics))
     if not known:
         raise InputError(
-            f"The logs share no metric that can be paired. {notes.get('metrics', '')} Use a task "
+            f"The logs share no metric that can be paired. {left_out} Use a task "
             "with a number for each item, under one name on both sides."
         )
     keys = choice.among(known, on_request)
     if not choice.wanted and (left := [str(key) for key in known if key not in keys]):
         notes["asides"] = f"Did not compare {listed(left)}; --metric chooses the columns."
-    if guessed := sorted({key.metric for key in keys if choice.direction(key.metric) is None}):
-        notes["direction"] = (
-            f"Higher is taken as better on {listed(guessed)}; --lower-is-better says otherwise."
-        )
     chosen = {
         task: {k: found[k] for k in (keys if choice.wanted else found) if k in found and k in keys}
         for task, found in entries.items()

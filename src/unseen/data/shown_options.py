@@ -12,6 +12,7 @@ from unseen.data.examples import Examples
 _KEY = re.compile(r"\(?([A-Z])[).]?")
 # (A) anywhere, or A. and A) at the start of a line.
 _MARK = re.compile(r"\(([A-Z])\)\s|^([A-Z])[.):]\s", re.MULTILINE)
+_OWN_LETTER = re.compile(r"\(?([A-Za-z]) ?[).:] *(?=\S)")
 _LEAST_KEYED = 0.8
 
 
@@ -51,10 +52,10 @@ def shown_options(examples: Examples) -> ShownOptions | None:
         texts = [_listed("\n".join(row)) for row in zip(*examples.texts, strict=True)]
     else:
         return None
-    if not has_keys:
+    if not (has_keys or (labels and examples.roles.choices and max(map(len, texts)) <= 26)):
         return ShownOptions(texts, None)
     keys[keys >= np.array(list(map(len, texts)))] = -1
-    return ShownOptions(texts, keys) if _nearly_all(keys >= 0) else None
+    return ShownOptions(texts, keys) if examples.roles.choices or _nearly_all(keys >= 0) else None
 
 
 def _nearly_all(flags: Bools) -> bool:
@@ -62,12 +63,20 @@ def _nearly_all(flags: Bools) -> bool:
 
 
 def _filled(options: tuple[str, ...]) -> list[str]:
+    """A row's options, without the empty ones at the end, and without letters that they all have."""
     last = max((at for at, option in enumerate(options) if option), default=-1)
-    return list(options[: last + 1])
+    own = list(options[: last + 1])
+    marks = [_OWN_LETTER.match(option) for option in own]
+    if all(mark and mark[1].upper() == letter(at) for at, mark in enumerate(marks)):
+        return [option[mark.end() :] for option, mark in zip(own, marks, strict=True) if mark]
+    return own
 
 
 def _listed(text: str) -> list[str]:
-    """The options of the last list in `text` that is lettered from A. Each ends with its line."""
+    """The options of the last list in `text` that is lettered from A.
+
+    The last one ends with its line, unless others have several lines.
+    """
     marks: list[re.Match[str]] = []
     for mark in _MARK.finditer(text):
         if (own := mark[1] or mark[2]) == "A":
@@ -75,5 +84,7 @@ def _listed(text: str) -> list[str]:
         elif own == letter(len(marks)):
             marks.append(mark)
     ends = [mark.start() for mark in marks[1:]] + [len(text)]
-    options = (text[mark.end() : end] for mark, end in zip(marks, ends, strict=False))
-    return [option.strip().partition("\n")[0] for option in options]
+    options = [text[mark.end() : end].strip() for mark, end in zip(marks, ends, strict=False)]
+    if options and not any("\n" in option for option in options[:-1]):
+        options[-1] = options[-1].partition("\n")[0]
+    return options

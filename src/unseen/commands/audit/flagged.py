@@ -1,16 +1,16 @@
-"""The two files of rows that an audit can write: the flagged ones, and all but the faulty ones."""
+"""The rows that findings name: as a report shows them, and as a table of flagged rows."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from unseen.commands.audit.files import AuditedFile
 from unseen.commands.audit.findings import KINDS, Finding
 from unseen.commands.audit.result import ShownRow
 from unseen.data.creating import new_table_bytes
 from unseen.data.examples import Examples
 from unseen.data.files import file_format
-from unseen.data.records import Records
 
 _COLUMNS = ("row", "file", "kinds", "reasons", "text", "label")
 _SHOWN_PARTNERS = 5
@@ -30,16 +30,19 @@ def shown_rows(examples: Examples | None, rows: Iterable[int]) -> dict[int, Show
 
 
 def flagged_bytes(
-    findings: Sequence[Finding], sides: Mapping[str, Examples | None], path: Path
+    findings: Sequence[Finding], leads: Sequence[Finding], files: Iterable[AuditedFile], path: Path
 ) -> bytes:
-    """A table with one line for each row that a finding names. `sides` has "data" and "test"."""
+    """A table with one line for each row that a finding or a lead names."""
     lines: list[tuple[int | str, ...]] = []
-    for side, examples in sides.items():
+    for file in files:
+        side, examples = file.split or "data", file.examples
         reasons: dict[int, dict[str, str]] = defaultdict(dict)
-        for finding in findings:
-            own = _partners(finding) if side == "data" else {}
-            for row in finding.rows if side == "data" else finding.test_rows:
-                reasons[row][finding.kind] = KINDS[finding.kind].reason + own.get(row, "")
+        for prefix, found in (("Lead: ", leads), ("", findings)):
+            for finding in found:
+                own = _partners(finding)
+                for row in _named_in(finding, file.split):
+                    reason = KINDS[finding.kind].reason + own.get(row, "")
+                    reasons[row][finding.kind] = prefix + reason
         for row, shown in shown_rows(examples, reasons).items():
             texts = [shown.text, shown.label]
             if file_format(path) in (".csv", ".tsv"):  # a spreadsheet would run =1+1
@@ -60,8 +63,10 @@ def _partners(finding: Finding) -> dict[int, str]:
     }
 
 
-def cleaned_outputs(findings: Sequence[Finding], records: Records, path: Path) -> dict[Path, bytes]:
-    """The data as it is stored, without the rows that the findings drop."""
-    dropped = {row - 1 for finding in findings for row in finding.dropped}
-    kept = records.arranged([row for row in range(len(records)) if row not in dropped])
-    return records.outputs(path, kept, [{}] * len(kept))
+def _named_in(finding: Finding, split: str | None) -> Iterable[int]:
+    """The rows of the data, or of one other split, that a finding names."""
+    if split is None:
+        return finding.rows
+    if split == finding.split:
+        return finding.test_rows
+    return finding.dropped if split == finding.dropped_from else ()

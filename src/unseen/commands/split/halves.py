@@ -1,0 +1,142 @@
+"""Make the halves of a split, and audit them for rows in common before they are written."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from unseen.arrays import Bools, Ints, first_places, rank
+from unseen.commands.loading import dataset_to_audit
+from unseen.commands.split.options import SplitOptions
+from unseen.commands.split.partition import disjoint_sides
+from unseen.commands.split.sides import stratified_sides
+from unseen.data.records import Selection
+from unseen.data.rewriting import Rewritten, rewritten
+from unseen.errors import InputError
+from unseen.names.dataset import Dataset
+from unseen.names.renaming.renamed import Renamed, Renaming
+from unseen.names.rules import SymbolRule
+from unseen.names.stories import linked_sets
+from unseen.names.template_rule import apply_rule
+from unseen.overlap.index import Matches, RowIndex
+from unseen.overlap.likeness import Side
+
+_MOST_ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class Halves:
+    """A split that is ready to be written.
+
+    Attributes:
+        sides: The side of each row.
+        parts: The rows of "train", "test" and, if names are kept, "unplaced".
+        copies: The files of each part, and its records as they read back.
+        renamed: The renaming of the test side, if there was one.
+        rule: A rule for the symbols of both sides.
+    """
+
+    sides: Ints
+    parts: dict[str, Selection]
+    copies: dict[str, Rewritten]
+    renamed: Renamed | None
+    rule: SymbolRule
+
+
+def joined(keys: list[Ints]) -> Ints:
+    """Number the rows, so that those which a chain of equal keys joins get one number."""
+    rows = np.arange(len(keys[0]))
+    firsts = [first_places(*(ranked := rank(key)))[ranked[0]] for key in keys]
+    return linked_sets(np.tile(rows, len(keys)), np.concatenate(firsts), len(rows))
+
+
+@dataclass(frozen=True)
+class Halver:
+    """Splits one data set.
+
+    Attributes:
+        dataset: The data.
+        options: How to split it.
+        renaming: How to rename the test side, or None to leave it as it is.
+        fixed: The rows that stay in training.
+        apart: The rows that keep a name, of which each side gets its share.
+        files: The path of each part. It is empty if nothing is to be written.
+    """
+
+    dataset: Dataset
+    options: SplitOptions
+    renaming: Renaming | None
+    fixed: Bools
+    apart: Bools
+    files: dict[str, Path]
+
+    def halves(self, groups: Ints) -> Halves:
+        """Split by these groups, and join more of them until the halves share no row."""
+        for _ in range(_MOST_ROUNDS):
+            halves = self._made(groups)
+            if not len(shared := self._shared(halves)):
+                return halves
+            train, test = (np.array(halves.parts[side].rows) for side in ("train", "test"))
+            links = groups[train[shared.earlier]], groups[test[shared.later]]
+            groups = linked_sets(*links, int(groups.max()) + 1)[groups]
+        raise InputError(
+            f"The rows of {self.dataset.name} are so alike that no split was found whose halves "
+            "share none. Pass `templated=True` if they come from templates, and else "
+            "`templated=False`."
+        )
+
+    def _made(self, groups: Ints) -> Halves:
+        dataset, options = self.dataset, self.options
+        sides, records = self._sides(groups), dataset.examples.records
+        roles = ("train", "test", "unplaced") if options.keep_names else ("train", "test")
+        parts = {
+            role: Selection.unedited(records, np.flatnonzero(sides == side).tolist())
+            for side, role in enumerate(roles)
+        }
+        if not (parts["train"].rows and parts["test"].rows):
+            raise InputError(
+                "No way was found to part the symbols and leave rows on both sides. Leave out "
+                "`keep_names`, to rename the test side."
+                if options.keep_names
+                else f"{records.name} has too few rows or groups to split, since repeats, near "
+                "duplicates and the rows of one story stay together. Add some."
+            )
+        renamed = None
+        if self.renaming is not None:
+            rows = parts["test"].rows
+            renamed = self.renaming.afresh().rename(rows, consistent=options.group is not None)
+            parts["test"] = Selection(records, rows, renamed.changes)
+        copies = {
+            role: rewritten([part], self.files.get(role), force=options.force, alone=True)
+            for role, part in parts.items()
+        }
+        return Halves(sides, parts, copies, renamed, renamed.rule if renamed else dataset.rule)
+
+    def _sides(self, groups: Ints) -> Ints:
+        rows, labels, share = self.dataset.rows, self.dataset.labels, self.options.test_share
+        classes = labels.ids if labels else np.zeros(len(rows), np.int64)
+        random = np.random.default_rng(self.options.seed)
+        if self.options.keep_names:
+            # Copies of a row have its symbols, and so stay together as it is.
+            joins = groups if groups.max() < rows.copies.max() else None
+            return disjoint_sides(rows, classes, share, random, joins)
+        return stratified_sides(rows, classes, share, random, groups, self.fixed, self.apart)
+
+    def _shared(self, halves: Halves) -> Matches:
+        """The rows that an audit finds on both sides, with the symbols file or without it."""
+        marker = self.options.missing_label
+        reading = replace(self.options, missing_label="" if marker is None else marker)
+        train, test = (
+            self.dataset.examples.like(halves.copies[side].records[0], reading)
+            for side in ("train", "test")
+        )
+        readings = [(halves.rule, apply_rule(train.texts, halves.rule))]
+        if self.dataset.discovery is not None:
+            found = dataset_to_audit(train, self.options, test)
+            readings.append((found.rule, found.rows))
+        matches = Matches(*np.zeros((2, 0), np.int64))
+        for rule, rows in readings:
+            sides = [Side(train, rows, rule), Side(test, apply_rule(test.texts, rule), rule)]
+            shared = RowIndex(sides, templated=self.options.templated).shared(0, 1)
+            matches += shared.certain + shared.near
+        return matches

@@ -1,0 +1,214 @@
+"""Hold each row that lacks evidence that its people are made up, and can be renamed everywhere."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from functools import cached_property
+
+import numpy as np
+
+from unseen.arrays import tally
+from unseen.data.shown_options import ShownOptions, shown_options
+from unseen.data.values import ITEM_SEPARATOR
+from unseen.names import gazetteer
+from unseen.names.dataset import Dataset
+from unseen.names.finding.people import is_english
+from unseen.names.mentions import CAPITALISED
+from unseen.names.renaming.carrying import Carried
+from unseen.names.renaming.grounding import Question, ungrounded
+from unseen.names.renaming.holds import Hold, Reason
+from unseen.names.renaming.spellings import Names, is_another_word, is_the_name
+from unseen.names.renaming.usage import Mention, misused
+from unseen.names.rules import RowRule, SymbolRule
+from unseen.names.tokens import canonical
+
+_SAMPLE_ROWS, _AGREEING = 2000, 0.8
+# A capitalised word is stock wording if it is in this share of the rows, and in this many.
+_STOCK_SHARE, _FEWEST_STOCK = 0.02, 8
+# A label is a class if this many rows have it.
+_FEWEST_IN_A_CLASS = 3
+# If this share of the rows with people seem to be about the world, so may all but the sums.
+_MOSTLY_REAL, _FEWEST_REAL = 0.7, 5
+_OF_THE_WORLD = (Reason.REAL_PERSON, Reason.KNOWLEDGE)
+# As in "t for Tina", "t = Tina" and "Tina (t)".
+_ABBREVIATED = re.compile(
+    r"\b([b-z])(?: ?[=:] ?| for | is | (?:stands?|standing) for | (?:denote|mean|represent)s? )"
+    r"([A-Z])[a-z]+\b(?!')|\b([A-Z])[a-z]+ \(([a-z])\)"
+)
+
+
+class Vetter:
+    """Reads each row for what speaks for renaming it."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset, self._rows, self._examples = dataset, dataset.rows, dataset.examples
+        self.people = found_people(dataset)
+        self._english = is_english(self._examples.texts[0])
+        self._carried = Carried(dataset)
+
+    @cached_property
+    def stock_words(self) -> frozenset[str]:
+        """The capitalised words that many different rows have, as the words of a prompt do."""
+        step = len(self._rows) // _SAMPLE_ROWS + 1
+        texts = set(map(" ".join, zip(*(own[::step] for own in self._examples.texts), strict=True)))
+        uses = Counter(word for text in texts for word in set(CAPITALISED.findall(canonical(text))))
+        least = max(_FEWEST_STOCK, _STOCK_SHARE * len(texts))
+        return frozenset(word for word, count in uses.items() if count >= least)
+
+    @cached_property
+    def _cast(self) -> frozenset[str]:
+        """The people who play in many of the stories: common first names, and those of templates."""
+        listed = {symbol for kind in self._dataset.rule.kinds for symbol in kind.symbols}
+        common = filter(gazetteer.first_name, self.stock_words)
+        return frozenset(listed.union(common).intersection(self.people))
+
+    def held_rows(self, already: Mapping[int, Hold]) -> dict[int, Hold]:
+        """The rows to hold, beside those that are `already` held."""
+        if not (self.people or any(kind.pattern for kind in self._dataset.rule.kinds)):
+            return {}
+        held, questions, others = {}, {}, 0
+        for row in np.flatnonzero(self._rows.widths).tolist():
+            if row in already:
+                continue
+            texts = [canonical(column[row]) for column in self._examples.texts]
+            rule = self._dataset.rule_in(row)
+            question = self._question(row, texts, rule)
+            if hold := self._left_over(row, texts, rule) or (
+                question and self._doubted(row, question)
+            ):
+                held[row] = hold
+            elif question and not (question.is_a_sum or question.is_grounded or self._varied(row)):
+                questions[row] = next(iter(question.people))
+            else:
+                others += 1
+        real = sum(hold.reason in _OF_THE_WORLD for hold in (*already.values(), *held.values()))
+        if real >= max(_FEWEST_REAL, _MOSTLY_REAL * (real + others + len(questions))):
+            held |= {row: Hold(Reason.KNOWLEDGE, name) for row, name in questions.items()}
+        return held
+
+    def _doubted(self, row: int, question: Question) -> Hold | None:
+        """The hold, if any, of a row whose people may be no people, or may be real."""
+        varied = self._varied(row)
+        cast = self._cast
+        # A word that is on no list, and keeps company with the cast in many rows, is one of them.
+        if not cast.isdisjoint(question.people):
+            regulars = self.stock_words.intersection(question.people)
+            cast |= {word for word in regulars if not gazetteer.is_proper_noun(word)}
+        hold = misused(question.people, question.whole, cast, varied) or _abbreviated(question)
+        return hold or (None if varied else ungrounded(question, self.stock_words, self._cast))
+
+    def _varied(self, row: int) -> set[str]:
+        """The row's people in whose place its twins have others, and the same label."""
+        slots = self._varied_slots.get(int(self._rows.template_ids[row]), ())
+        symbols = self._rows.row_symbols(row) if slots else []
+        return {symbols[slot] for slot in slots if symbols[slot] in self.people}
+
+    def _left_over(self, row: int, texts: list[str], rule: SymbolRule | RowRule) -> Hold | None:
+        """The hold, if any, of a row with a spelling of a name that would not be renamed."""
+        if not (names := Names(self._rows.row_symbols(row), self.people)):
+            return None
+        for text in texts:
+            spans = [*rule.spans(text), *self._dataset.rule.literal_spans(text)]
+            for spelling in names.outside(text, spans):
+                if not is_another_word(spelling, text):
+                    return Hold(Reason.LEFT_OVER, spelling.form)
+        for _, written, _ in self._carried.leaves(row, self._examples.shown_leaves(row)):
+            text = canonical(written)
+            for spelling in names.outside(text):
+                if is_the_name(spelling, text) or is_another_word(spelling, text):
+                    continue
+                spans = [*rule.spans(text), *self._dataset.rule.literal_spans(text)]
+                if not any(start <= spelling.span[0] < end for start, end in spans):
+                    return Hold(Reason.LEFT_OVER, spelling.form)
+        return None
+
+    def _question(self, row: int, texts: list[str], rule: SymbolRule | RowRule) -> Question | None:
+        """The row with its people, unless it has none or its template shows that they can change."""
+        symbols = self._rows.row_symbols(row)
+        unproved = set(filter(self.people.__contains__, symbols)) - self._varied(row)
+        if not (self._english and any(map(_is_in_latin_letters, unproved))):
+            return None
+        people: dict[str, list[Mention]] = {name: [] for name in symbols if name in self.people}
+        for text in texts:
+            spaced = text.replace(ITEM_SEPARATOR, "\n" if " " in text else " ")
+            for span in rule.spans(text):
+                if (name := rule.symbol(text[slice(*span)])) in people:
+                    people[name].append(Mention(spaced, span))
+        lines = [text.replace(ITEM_SEPARATOR, "\n" if " " in text else " ") for text in texts]
+        text = "\n".join(filter(None, lines[: len(self._examples.roles.text)]))
+        answer, is_chosen = self._answers[row]
+        if self._options and not self._examples.roles.choices and self._options.texts[row]:
+            text = text.rpartition(canonical(self._options.texts[row][0]))[0].rstrip("(A).: ")
+        elif is_chosen and (marked := _marked_option(text, answer)):
+            text, answer = marked
+        return Question(text, "\n".join(lines), answer, is_chosen, people)
+
+    @cached_property
+    def _options(self) -> ShownOptions | None:
+        return shown_options(self._examples) if self._examples.labels else None
+
+    @cached_property
+    def _answers(self) -> list[tuple[str, bool]]:
+        """Each row's answer in words, and whether it is an option or a class."""
+        labels, options = self._examples.labels or [""] * len(self._rows), self._options
+        uses = Counter(labels)
+        answers = [
+            (canonical(label).strip(), uses[label] >= _FEWEST_IN_A_CLASS) for label in labels
+        ]
+        if options and options.keys is not None:
+            for row, key in enumerate(options.keys.tolist()):
+                if key >= 0:
+                    answers[row] = canonical(options.texts[row][key]).strip(), True
+        return answers
+
+    @cached_property
+    def _varied_slots(self) -> dict[int, set[int]]:
+        """For each template whose rows agree on the label, the slots that have several symbols."""
+        rows, labels = self._rows, self._dataset.labels
+        width = int(rows.widths.max()) + 1
+        slots = rows.template_ids[rows.filler_rows] * width + rows.filler_slots
+        distinct = np.unique(slots * len(rows.symbols) + rows.fillers) // len(rows.symbols)
+        codes, counts = np.unique(distinct, return_counts=True)
+        settled = np.ones(len(rows.templates), bool)
+        if labels is not None:
+            counted = tally(rows.template_ids, labels.ids, (len(settled), len(labels.classes)))
+            settled = counted.max(axis=1).toarray().ravel() >= _AGREEING * rows.counts
+        varied: dict[int, set[int]] = defaultdict(set)
+        for template, slot in (divmod(code, width) for code in codes[counts > 1].tolist()):
+            if settled[template]:
+                varied[template].add(slot)
+        return varied
+
+
+def found_people(dataset: Dataset) -> Collection[str]:
+    """The symbols that were taken for people, as opposed to those that the user listed."""
+    if not (dataset.discovery or dataset.rule.people_kind):
+        return frozenset()
+    kind_of = dataset.rule.kind_of
+    return {symbol for symbol in dataset.rows.symbols if kind_of(symbol).name.startswith("people")}
+
+
+def _marked_option(text: str, key: str) -> tuple[str, str] | None:
+    """The text before the options, and the right one, where a key such as "option2" marks it."""
+    if not (stem := re.fullmatch(r"([A-Za-z]+ ?)\d", key)):
+        return None
+    before, *rest = re.split(rf"\b({stem[1]}\d)[:.)] ", text, flags=re.IGNORECASE)
+    options = dict(zip(map(str.lower, rest[::2]), rest[1::2], strict=True))
+    if key.lower() not in options:
+        return None
+    return before.strip(), re.split(r"\n| [A-Z]\w+ \w+:", options[key.lower()])[0].strip()
+
+
+def _is_in_latin_letters(name: str) -> bool:
+    return unicodedata.name(name[0], "").startswith("LATIN")
+
+
+def _abbreviated(question: Question) -> Hold | None:
+    """The hold, if any, of a row in which a small letter stands for a person."""
+    initials = {name[0]: name for name in question.people}
+    for match in _ABBREVIATED.finditer(question.whole):
+        letter, initial = match[1] or match[4], match[2] or match[3]
+        if letter.upper() == initial and initial in initials:
+            return Hold(Reason.SPELLING, initials[initial])
+    return None

@@ -1,0 +1,314 @@
+"""What makes two rows the same: their text, all else that a model may be given, and their answer."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from enum import Enum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from unseen.arrays import Bools, Ints, first_places, rank, repeated
+from unseen.data import field_names as names
+from unseen.data.chat import chat_at
+from unseen.data.examples import Examples
+from unseen.data.inference import holds_media, is_prose
+from unseen.data.labelling import UNLABELLED, field_text
+from unseen.data.paths import FieldPath, Place
+from unseen.data.roles import overlap
+from unseen.data.shown_options import ShownOptions, shown_options
+from unseen.data.values import ITEM_SEPARATOR, spelled
+from unseen.names.labels import class_key
+from unseen.names.tokens import canonical
+
+_INDENT = re.compile(r"\n([ \t]+)(?=\S)")
+_ODD_SPACING = re.compile(r"[\t-\r\x1c-\x1f]|  | \0|\0 ")
+_NAMES_OF_CLASSES = frozenset({"label", "labels", "class", "gold label", "y"})
+_LONGEST_CLASS, _MOST_GRADES, _MOSTLY, _NEARLY_ALL = 5, 11, 0.75, 0.9
+
+
+class Part(Enum):
+    """The part that a field plays, other than as the text, the options or the label."""
+
+    GIVEN = "A model is given it, as it is an image, a list of tools or a reply to judge."
+    UNKNOWN = "A model may be given it."
+    TARGET = "It goes with the answer, as an explanation does."
+
+
+def plain(text: str) -> str:
+    """A text with its spacing and quotes made alike. Indentation counts, as it does in a program."""
+    text = canonical(text).strip()
+    if "\n " in text or "\n\t" in text:
+        text = _INDENT.sub(lambda indent: "\n" + "\0" * len(indent[1]), text)
+    return " ".join(text.split())
+
+
+def _plain_column(column: list[str]) -> list[str]:
+    joined = "\0".join(["", *column, ""])
+    return (
+        column if joined.isascii() and not _ODD_SPACING.search(joined) else list(map(plain, column))
+    )
+
+
+def numbered(keys: Iterable[Hashable], known: dict[Any, int] | None = None) -> Ints:
+    """A number for each key, from 0 in order of first appearance. `known` has earlier numbers."""
+    numbers = {} if known is None else known
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
+
+
+def is_first(numbers: Ints) -> Bools:
+    """Whether each element is the first with its number."""
+    ranks, count = rank(numbers)
+    return first_places(ranks, count)[ranks] == np.arange(len(numbers))
+
+
+def _frozen(value: Any, without: frozenset[Place] = frozenset(), place: Place = ()) -> Hashable:
+    """A value that is equal for equal content, less the leaves at the places in `without`."""
+    if without and place in without:
+        return None
+    if isinstance(value, str):
+        return plain(value) or None
+    if isinstance(value, Mapping):
+        pairs = ((key, _frozen(held, without, (*place, key))) for key, held in value.items())
+        return frozenset((key, held) for key, held in pairs if held is not None) or None
+    if isinstance(value, list | tuple):
+        return tuple(_frozen(held, without, (*place, at)) for at, held in enumerate(value)) or None
+    if isinstance(value, bytes) or hasattr(value, "tobytes"):
+        return hashlib.sha256(value if isinstance(value, bytes) else value.tobytes()).digest()
+    return spelled(value) or None
+
+
+class Identity:
+    """Numbers the rows of one file, so that those which are the same in some respect share one."""
+
+    def __init__(self, examples: Examples) -> None:
+        self.examples = examples
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    @cached_property
+    def text_keys(self) -> Sequence[Hashable]:
+        """Each row's text and options, in a form that does not depend on the file."""
+        columns = list(map(_plain_column, self.examples.texts))
+        if len(columns) == 1:
+            return columns[0]
+        return [
+            ITEM_SEPARATOR.join(row).rstrip(ITEM_SEPARATOR) for row in zip(*columns, strict=True)
+        ]
+
+    @cached_property
+    def texts(self) -> Ints:
+        """Equal for rows with the same text and options."""
+        return numbered(self.text_keys)
+
+    @cached_property
+    def likely_inputs(self) -> Ints:
+        """Equal for rows that are also the same in all that a model is known to be given."""
+        structure = self._structure if self._nested else None
+        return self._refined(self.texts, self.fields(Part.GIVEN), structure)
+
+    @cached_property
+    def inputs(self) -> Ints:
+        """Equal for rows that are the same in all that a model may be given."""
+        return self._refined(self.likely_inputs, self.fields(Part.UNKNOWN))
+
+    @cached_property
+    def items(self) -> Ints:
+        """Equal for rows that have the same input and answer, and so repeat one another."""
+        return self._refined(self.inputs, self.fields(Part.TARGET), self._whole_answer)
+
+    @cached_property
+    def options(self) -> ShownOptions | None:
+        """The options, if the rows are multiple choice."""
+        return shown_options(self.examples)
+
+    @cached_property
+    def answers(self) -> list[str]:
+        """Each row's answer in one spelling: its label, or the text of its right option."""
+        labels = self.examples.labels or [UNLABELLED] * len(self)
+        if self.options and self.options.keys is not None:
+            keyed = zip(self.options.texts, self.options.keys.tolist(), labels, strict=True)
+            return [plain(own[key]) if key >= 0 else label for own, key, label in keyed]
+        spellings = {label: class_key(label) for label in set(labels)}
+        return list(map(spellings.__getitem__, labels))
+
+    @cached_property
+    def classes(self) -> frozenset[str]:
+        """The answers that are classes, so that an input cannot rightly have two of them."""
+        examples, answers = self.examples, set(self.answers) - {UNLABELLED}
+        if examples.labelling is None or examples.roles.label is None:
+            return frozenset()
+        if self.options and self.options.keys is not None:
+            keyed = zip(self.answers, self.options.keys.tolist(), strict=True)
+            return frozenset(answer for answer, key in keyed if key >= 0)
+        short = {answer for answer in answers if len(answer.split()) <= _LONGEST_CLASS}
+        name = names.fold(str(examples.roles.label.steps[-1]))
+        if examples.labelling.form == "coded" or (name in _NAMES_OF_CLASSES and short == answers):
+            return frozenset(answers)
+        if name in names.ALTERNATIVES and any(ITEM_SEPARATOR in each for each in self._written):
+            return frozenset()
+        uses = Counter(answer for _, answer in set(zip(self.text_keys, self.answers, strict=True)))
+        found = answers & {"yes", "no", "true", "false"}
+        recurring = {answer for answer in short if uses[answer] > 1}
+        if sum(uses[answer] for answer in recurring) >= _MOSTLY * uses.total():
+            found |= recurring
+        numbers = {answer for answer in short if answer.removeprefix("-").isdigit()}
+        if sum(uses[answer] for answer in numbers) >= _NEARLY_ALL * uses.total():
+            found |= numbers
+        return frozenset(found)
+
+    @cached_property
+    def has_classes(self) -> bool:
+        """Whether most rows have a class for their answer."""
+        return 2 * sum(map(self.classes.__contains__, self.answers)) > len(self)
+
+    @cached_property
+    def has_free_replies(self) -> bool:
+        """Whether the label is a reply, of which an input can have many good ones."""
+        label = self.examples.roles.label
+        if label is None:
+            return False
+        is_a_turn = chat_at(self.examples.records, FieldPath(label.keys)) is not None
+        return is_a_turn or names.is_reply(str(label))
+
+    @cached_property
+    def _written(self) -> list[str]:
+        """The whole text of each record's label, such as its worked solution."""
+        label = self.examples.roles.label
+        return field_text(self.examples.records, label) if label else []
+
+    def fields(self, part: Part) -> list[str]:
+        """The names of the other fields that play this part."""
+        return [name for name, own in self._parts.items() if own is part]
+
+    @cached_property
+    def _parts(self) -> dict[str, Part]:
+        roles, records = self.examples.roles, self.examples.records
+        options = (*roles.choices.paths, roles.choices.keys) if roles.choices else ()
+        taken = [path for path in (*roles.text, roles.label, *options, *roles.ignored) if path]
+        found = {}
+        for name, path in records.columns.items():
+            stem, _, last = name.rpartition(".")
+            # Where an image's bytes are there, the name of its file does not matter.
+            has_bytes = last == "path" and any(_held(self.examples, f"{stem}.bytes"))
+            if not (has_bytes or any(overlap(path, other) for other in taken)):
+                found[name] = self._part(name)
+        return {name: part for name, part in found.items() if part}
+
+    def is_medium(self, name: str) -> bool:
+        """Whether a field holds an image, a sound or a video, or says where one is."""
+        return names.is_medium(name) or holds_media(self.examples.records, name)
+
+    def _part(self, name: str) -> Part | None:
+        records = self.examples.records
+        if self.is_medium(name) or names.is_tools(name):
+            return Part.GIVEN
+        if names.is_bookkeeping(name):
+            is_text = names.fold(name) == "source" and is_prose(records.cells(name))
+            return Part.UNKNOWN if is_text else None
+        if names.is_reply(name):
+            return Part.GIVEN if self._judges else Part.TARGET
+        return Part.TARGET if names.is_aside(name) and names.fold(name) != "title" else Part.UNKNOWN
+
+    @cached_property
+    def _judges(self) -> bool:
+        """Whether the label may be a judgement of a reply, as opposed to the answer itself."""
+        return self.has_classes and self.options is None and len(self.classes) <= _MOST_GRADES
+
+    def value(self, row: int, name: str) -> Hashable:
+        """A row's value in one of the other fields."""
+        path = self.examples.records.columns[name]
+        found = path.reach(self.examples.records.values(path.field)[self.examples.rows[row]])
+        return _frozen(found[0][1]) if found else None
+
+    def attached(self, row: int) -> Hashable:
+        """What a row's chat gives a model beside its text: images, and a reply to judge."""
+        found = []
+        for field in self._nested:
+            turns = self.examples.records.values(field)[self.examples.rows[row]]
+            found += _media_in(turns)
+            if self._judges and isinstance(turns, list) and self._is_labelled_apart(field):
+                shown = {place[1] for place in self.examples.shown_leaves(row) if place[0] == field}
+                found += [_frozen(turn) for at, turn in enumerate(turns) if at not in shown]
+        return tuple(found)
+
+    @property
+    def has_chats(self) -> bool:
+        """Whether any field of text holds lists or objects."""
+        return bool(self._nested)
+
+    def _is_labelled_apart(self, field: str) -> bool:
+        label = self.examples.roles.label
+        return label is not None and label.field != field
+
+    @cached_property
+    def _nested(self) -> list[str]:
+        """The fields of text that hold lists or objects, as a chat does."""
+        records = self.examples.records
+        heads = {FieldPath(path.keys) for path in self.examples.roles.text}
+        return sorted(
+            head.field
+            for head in heads
+            if len(head.steps) == 1
+            and records.may_nest(head.field)
+            and any(isinstance(value, list | tuple | dict) for value in records.values(head.field))
+        )
+
+    def _structure(self, row: int) -> Hashable:
+        """All of a row's chats but the label: who speaks, the calls, and any turn left out."""
+        label = self.examples.roles.label
+        without = (
+            frozenset(at for at, _ in self.examples.leaves(row, label)) if label else frozenset()
+        )
+        values = self.examples.records.values
+        return tuple(
+            _frozen(values(field)[self.examples.rows[row]], without, (field,))
+            for field in self._nested
+        )
+
+    def _whole_answer(self, row: int) -> Hashable:
+        labelling = self.examples.labelling
+        if labelling is None:
+            return None
+        if labelling.form != "within" and self.answers[row] in self.classes:
+            return class_key(labelling.labels[row])
+        return plain(self._written[self.examples.rows[row]])
+
+    def _refined(
+        self, numbers: Ints, fields: Sequence[str], more: Callable[[int], Hashable] | None = None
+    ) -> Ints:
+        """Part the rows that share a number by their `fields`, and by the function `more`."""
+        alike = np.flatnonzero(repeated(numbers))
+        if not len(alike) or not (fields or more):
+            return numbers
+        keys = (
+            (number, more and more(row), *(self.value(row, name) for name in fields))
+            for row, number in zip(alike.tolist(), numbers[alike].tolist(), strict=True)
+        )
+        refined = numbers.copy()
+        refined[alike] = len(numbers) + numbered(keys)
+        return rank(refined)[0]
+
+
+def _held(examples: Examples, name: str) -> Sequence[Any]:
+    records = examples.records
+    return records.held(records.columns[name]) if name in records.columns else ()
+
+
+def _media_in(value: Any) -> list[Hashable]:
+    """The images, sounds and videos that stand in a chat's turns."""
+    if isinstance(value, Mapping):
+        own = [_frozen(held) for key, held in value.items() if held and names.is_medium(str(key))]
+        return own or _media_in(list(value.values()))
+    if isinstance(value, list | tuple):
+        return [medium for held in value for medium in _media_in(held)]
+    return []
+
+
+def given_groups(examples: Examples, field: str) -> Ints:
+    """Number the rows by their value of `field`. A row with no value is a group of its own."""
+    cells = examples.records.cells(examples.records.find(field, "`group`"))
+    return numbered(cells[row].strip() or row for row in examples.rows)

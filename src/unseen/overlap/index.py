@@ -1,0 +1,296 @@
+"""The index of the rows of a data set's files or splits: which are the same, and which are near."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from unseen.arrays import Bools, Ints, first_places, offsets, rank
+from unseen.data.field_names import is_instruction
+from unseen.data.inference import is_prose
+from unseen.data.labelling import field_text
+from unseen.errors import LimitError
+from unseen.names.stories import linked_sets
+from unseen.overlap.containing import Found, Texts, rows_within
+from unseen.overlap.identity import Part, is_first, numbered
+from unseen.overlap.likeness import Likeness, Side, disagree, respelled, reworded, seem_templated
+
+_FEWEST_FOR_STOCK = 4
+# A training row within more test rows than this is an example in their prompt.
+_MOST_HOLDERS = 3
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Pairs of a row of an earlier side and one of a later. Each row that matches is in a pair."""
+
+    earlier: Ints
+    later: Ints
+
+    def __len__(self) -> int:
+        return len(self.earlier)
+
+    def __add__(self, other: "Matches") -> "Matches":
+        return Matches(
+            np.concatenate([self.earlier, other.earlier]), np.concatenate([self.later, other.later])
+        )
+
+    def where(self, kept: object) -> "Matches":
+        """The pairs for which `kept` is true."""
+        mask = np.asarray(kept, bool)
+        return Matches(self.earlier[mask], self.later[mask])
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What two sides share.
+
+    Attributes:
+        certain: The earlier rows that are a later row, or have it word for word within them.
+        near: Those that nearly do, and are not among the certain ones.
+        is_complete: False if the rows were too alike to be sought within one another.
+    """
+
+    certain: Matches
+    near: Matches
+    is_complete: bool
+
+
+class RowIndex:
+    """The rows of some sides, the first of which is the data and the last its test set.
+
+    Where rows are `templated` they are meant to be alike, and only respelled ones are near. By
+    default that is judged from the rows.
+    """
+
+    def __init__(self, sides: Sequence[Side], *, templated: bool | None = None) -> None:
+        self.sides, self._templated = sides, templated
+        self._starts = offsets(np.array(list(map(len, sides))))
+        self._shared: dict[tuple[int, int], Shared] = {}
+
+    @cached_property
+    def templated(self) -> bool:
+        """Whether the rows are taken as meant to be alike."""
+        return seem_templated(self.sides) if self._templated is None else self._templated
+
+    def related(self, side: int) -> Ints:
+        """Equal for the rows of a side that a chain of near pairs joins, whatever they ask."""
+        return self._with_given(self._likeness.related, side)
+
+    def near(self, side: int) -> Ints:
+        """Equal for the rows of a side that are nearly the same item."""
+        return self._with_given(self._likeness.items, side)
+
+    def shared(self, earlier: int, later: int) -> Shared:
+        """The rows of one side that give away rows of a later one."""
+        if (earlier, later) not in self._shared:
+            self._shared[earlier, later] = self._compared(earlier, later)
+        return self._shared[earlier, later]
+
+    def _compared(self, earlier: int, later: int) -> Shared:
+        one, other = self.sides[earlier], self.sides[later]
+        known: dict[object, int] = {}
+        texts = [numbered(side.text_keys, known) for side in (one, other)]
+        texts = self._parted(texts, one, other)
+        inputs = _with_fields(texts, (one, other), _common_fields(Part.UNKNOWN, (one, other)))
+        same = _matches(*inputs) + _matches(*texts)
+        items = [self._of(self._likeness.items, side) for side in (earlier, later)]
+        near = _matches(*self._parted(items, one, other))
+        try:
+            inside, loosely = self._within(one, other)
+            is_complete = True
+        except LimitError:
+            inside = loosely = same.where(np.zeros(len(same)))
+            is_complete = False
+        found = same + inside
+        sure = _are_certain(found, one, other)
+        certain, near = found.where(sure), near + loosely + found.where(~sure)
+        is_told = np.isin(near.earlier, certain.earlier) & np.isin(near.later, certain.later)
+        return Shared(certain, near.where(~is_told), is_complete)
+
+    def linked(self) -> Ints:
+        """Equal for the rows of the first side that must not be parted by a split.
+
+        Those are the same or near, or one stands within the other.
+        """
+        side, rows = self.sides[0], np.arange(len(self.sides[0]))
+        keys = [self.related(0), self._parted([side.texts], side)[0]]
+        links = Matches(np.tile(rows, 2), np.concatenate([_firsts(key) for key in keys]))
+        if not self.templated:
+            try:
+                inside, loosely = self._within(side, side)
+                links += inside + loosely
+            except LimitError:
+                pass  # the halves are compared once they are made
+        return linked_sets(links.earlier, links.later, len(rows))
+
+    @cached_property
+    def _likeness(self) -> Likeness:
+        return respelled(self.sides) if self.templated else reworded(self.sides)
+
+    def _of(self, numbers: Ints, side: int) -> Ints:
+        return numbers[self._starts[side] : self._starts[side + 1]]
+
+    def _with_given(self, numbers: Ints, side: int) -> Ints:
+        return rank(self._parted([self._of(numbers, side)], self.sides[side])[0])[0]
+
+    def _parted(self, numbers: Sequence[Ints], *sides: Side) -> list[Ints]:
+        """The same numbers for some sides, made to differ where an image or the like does."""
+        fields = _common_fields(Part.GIVEN, sides)
+        if not (fields or all(side.has_chats for side in sides)):
+            return list(numbers)
+        return _split_by(numbers, sides, lambda side, row: _given(side, row, fields, sides))
+
+    def _within(self, one: Side, other: Side) -> tuple[Matches, Matches]:
+        """The rows of `one` that have a row of `other` exactly within them, and those that may."""
+        exact: list[tuple[int, int]] = []
+        loose: list[tuple[int, int]] = []
+        for outer, inner, found in _found_within(other, one):
+            differ = _is_same_layout(one, other) and disagree(
+                one.answer_forms[outer], other.answer_forms[inner]
+            )
+            is_swapped = _is_same_layout(one, other) and _is_swapped(found, other.text_fields)
+            if found.exact and not (differ or is_swapped):
+                exact.append((outer, inner))
+            elif not (self.templated and (differ or is_swapped)):
+                loose.append((outer, inner))
+        if not self.templated and one is not other:
+            pairs = [(inner, outer) for outer, inner, _ in _found_within(one, other)]
+            holders = Counter(inner for inner, _ in pairs)
+            loose += (pair for pair in pairs if holders[pair[0]] <= _MOST_HOLDERS)
+        return _with_copies(exact, one, other), _with_copies(loose, one, other)
+
+
+def _with_fields(numbers: Sequence[Ints], sides: Sequence[Side], fields: list[str]) -> list[Ints]:
+    """The same numbers for some sides, made to differ where one of these fields does."""
+    if not fields:
+        return list(numbers)
+    return _split_by(numbers, sides, lambda side, row: tuple(side.value(row, n) for n in fields))
+
+
+def _split_by(
+    numbers: Sequence[Ints], sides: Sequence[Side], key: Callable[[Side, int], object]
+) -> list[Ints]:
+    uses = np.bincount(np.concatenate(numbers)).tolist()
+    known: dict[object, int] = {}
+    return [
+        numbered(
+            ((n, key(side, row)) if uses[n] > 1 else n for row, n in enumerate(own.tolist())), known
+        )
+        for own, side in zip(numbers, sides, strict=True)
+    ]
+
+
+def _common_fields(part: Part, sides: Sequence[Side]) -> list[str]:
+    return [name for name in sides[0].fields(part) if all(name in s.fields(part) for s in sides)]
+
+
+def _given(side: Side, row: int, fields: Sequence[str], sides: Sequence[Side]) -> object:
+    """What a model is given of a row beside its text, as far as all the `sides` have it."""
+    attached = side.attached(row) if all(each.has_chats for each in sides) else ()
+    return attached, *(side.value(row, name) for name in fields)
+
+
+def _firsts(numbers: Ints) -> Ints:
+    """For each element, the index of the first with its number."""
+    ranks, count = rank(numbers)
+    return first_places(ranks, count)[ranks]
+
+
+def _matches(earlier: Ints, later: Ints) -> Matches:
+    """Each row whose number is on the other side too, with the first row there that has it."""
+    firsts = np.full((2, int(max(earlier.max(), later.max())) + 1), -1)
+    for first, numbers in zip(firsts, (earlier, later), strict=True):
+        first[numbers[::-1]] = np.arange(len(numbers) - 1, -1, -1)
+    ones, others = np.flatnonzero(firsts[1, earlier] >= 0), np.flatnonzero(firsts[0, later] >= 0)
+    return Matches(ones, firsts[1, earlier[ones]]) + Matches(firsts[0, later[others]], others)
+
+
+def _with_copies(pairs: list[tuple[int, int]], one: Side, other: Side) -> Matches:
+    """Pairs of first copies, and the same for each further copy of either row."""
+    earlier, later = np.array(pairs, np.int64).reshape(-1, 2).T
+    found = Matches(earlier, later)
+    for side, own, partners, is_earlier in (
+        (one, earlier, later, True),
+        (other, later, earlier, False),
+    ):
+        partner = np.full(len(side), -1)
+        partner[side.items[own]] = partners
+        rows = np.flatnonzero(partner[side.items] >= 0)
+        with_them = partner[side.items[rows]]
+        found += Matches(rows, with_them) if is_earlier else Matches(with_them, rows)
+    return found
+
+
+def _is_same_layout(one: Side, other: Side) -> bool:
+    return list(map(str, one.examples.roles.text)) == list(map(str, other.examples.roles.text))
+
+
+def _is_swapped(found: Found, fields: int) -> bool:
+    """Whether a row's fields were found in one another's places, as a premise for a hypothesis."""
+    places = [(at, place) for at, place in enumerate(found.places[:fields]) if 0 <= place < fields]
+    return len({place for _, place in places}) > 1 and any(at != place for at, place in places)
+
+
+def _found_within(inner: Side, outer: Side) -> Iterator[tuple[int, int, Found]]:
+    """Each first copy of an `outer` row, with one of an `inner` row that stands within it."""
+    inner_rows, outer_rows = (
+        np.flatnonzero(is_first(side.items)).tolist() for side in (inner, outer)
+    )
+    sought = _sought(inner, inner_rows)
+    searched = sought if inner is outer else _searched(outer, outer_rows)
+    sides = (outer, inner)
+    fields = _common_fields(Part.GIVEN, sides)
+    for found in rows_within(sought, searched):
+        one, other = outer_rows[found.outer], inner_rows[found.inner]
+        is_same = outer.text_keys[one] == inner.text_keys[other]
+        if not is_same and _given(outer, one, fields, sides) == _given(inner, other, fields, sides):
+            yield one, other, found
+
+
+def _sought(side: Side, rows: list[int]) -> list[Texts]:
+    """The texts and options of these rows, without an instruction that most of them have."""
+    columns = [[column[row] for row in rows] for column in side.examples.texts]
+    named = [at for at, path in enumerate(side.examples.roles.text) if is_instruction(str(path))]
+    for at in named if len(named) < side.text_fields and len(rows) >= _FEWEST_FOR_STOCK else ():
+        [(text, uses)] = Counter(columns[at]).most_common(1)
+        if 2 * uses > len(rows):
+            columns[at] = ["" if cell == text else cell for cell in columns[at]]
+    return list(zip(*columns, strict=True))
+
+
+def _searched(side: Side, rows: list[int]) -> list[Texts]:
+    """The texts and options of these rows, and then the other prose in them, such as a reply."""
+    examples, records = side.examples, side.examples.records
+    others = [records.columns[n] for part in (Part.UNKNOWN, Part.TARGET) for n in side.fields(part)]
+    paths = [*filter(None, [examples.roles.label]), *others]
+    more = [own for own in (field_text(records, path) for path in paths) if is_prose(own)]
+    return [
+        (*(own[row] for own in examples.texts), *(own[examples.rows[row]] for own in more))
+        for row in rows
+    ]
+
+
+def _are_certain(matches: Matches, one: Side, other: Side) -> Bools:
+    """Whether each pair with the same text is one row, given the fields of unknown use.
+
+    Where one of those differs, the rows must have the same answer, and that field must not tell
+    apart any rows with that text.
+    """
+    if not (fields := _common_fields(Part.UNKNOWN, (one, other))):
+        return np.ones(len(matches), bool)
+    is_stock, other_is_stock = (
+        (np.bincount(side.likely_inputs[is_first(side.inputs)]) > 1)[side.likely_inputs]
+        for side in (one, other)
+    )
+
+    def is_certain(row: int, partner: int) -> bool:
+        if all(one.value(row, name) == other.value(partner, name) for name in fields):
+            return True
+        if is_stock[row] or other_is_stock[partner]:
+            return False
+        return not disagree(one.answer_forms[row], other.answer_forms[partner])
+
+    return np.array(list(map(is_certain, matches.earlier.tolist(), matches.later.tolist())), bool)

@@ -1,0 +1,239 @@
+"""Which rows, of one file or of several, are nearly the same item?"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import chain, filterfalse
+
+import numpy as np
+
+from unseen.arrays import Ints, first_places, offsets
+from unseen.data.examples import Examples
+from unseen.names.labels import class_key, label_slots, with_slots
+from unseen.names.rules import SymbolRule
+from unseen.names.stories import fields_of, linked_sets, story_reader
+from unseen.names.templates import Template, TemplatedRows, fill, refine, slot_count
+from unseen.names.word_runs import word_runs
+from unseen.overlap.containing import MARKS
+from unseen.overlap.identity import Identity, is_first, numbered
+from unseen.overlap.near_pairs import come_from_templates, families, near_pairs
+
+_SAMPLE_ROWS, _FEW_CLASSES = 200, 20
+# Templates do not repeat if over this share of the rows are alone in theirs.
+_MOST_ALONE = 0.25
+_FEW_TEMPLATES, _FEWEST_ROWS_EACH, _FEW_OTHERS = 20, 3, 5
+# Two questions are one if the longer has this share of the words of the shorter.
+_SAME_QUESTION = 0.7
+# In a text of fewer words, as in "When was Ann born?", the name may be all that is asked.
+_SHORT_TEXT = 8
+_FEWEST_WORDS = 3  # of a sentence, beside its symbols
+
+
+class Side(Identity):
+    """One file or split, with its `rows` as templates under the `rule` for symbols."""
+
+    def __init__(self, examples: Examples, rows: TemplatedRows, rule: SymbolRule) -> None:
+        super().__init__(examples)
+        self.rows, self.rule, self.text_fields = rows, rule, len(examples.roles.text)
+
+    @cached_property
+    def templates_repeat(self) -> bool:
+        """Whether most rows share their template with others. A row's copies do not count."""
+        counts = self.template_counts
+        return _are_filled_often(counts) or (len(counts) <= _FEW_TEMPLATES and _few_alone(counts))
+
+    @cached_property
+    def template_counts(self) -> Ints:
+        """How many different rows each template has."""
+        return np.bincount(self.rows.template_ids[is_first(self.texts)])
+
+    @cached_property
+    def is_classified(self) -> bool:
+        """Whether the answers are options or a few classes, so that a small change can turn one."""
+        return self.has_classes and (self.options is not None or len(self.classes) <= _FEW_CLASSES)
+
+    @cached_property
+    def named_rows(self) -> TemplatedRows:
+        """The rows with only their names in slots, since sums with other numbers are other items."""
+        return refine(
+            self.rows, {s for s in self.rows.symbols if len(s) == 1 or not s[0].isalpha()}
+        )
+
+    @cached_property
+    def story_of(self) -> Callable[[Template], Template]:
+        """A function that gives the story of one of the `named_rows`' templates."""
+        return story_reader(self.named_rows, self.text_fields)
+
+    @cached_property
+    def answer_forms(self) -> list[frozenset[object]]:
+        """For each row, the set of forms of its answer. Two rows agree if their sets intersect.
+
+        A name is given as its text and its slot, and an option as its text and its position. The
+        set is empty for a row with no label.
+        """
+        if (cells := self.examples.labels) is None:
+            return [frozenset()] * len(self)
+        if self.options and self.options.keys is not None:
+            return [
+                frozenset([key, class_key(texts[key])] if key >= 0 else [])
+                for texts, key in zip(self.options.texts, self.options.keys.tolist(), strict=True)
+            ]
+        masked = with_slots(cells, self.rows)
+        slots = label_slots(masked, self.rows, self.rule.symbol_of).tolist()
+        return list(map(cache(_answer), cells, masked, slots))
+
+
+def _few_alone(counts: Ints) -> bool:
+    return bool((counts == 1).sum() <= _MOST_ALONE * counts.sum())
+
+
+def _are_filled_often(counts: Ints) -> bool:
+    """Whether templates have several rows each. A lone template among others is a repeated row."""
+    is_one_among_others = (counts > 1).sum() == 1 and len(counts) > _FEW_OTHERS
+    return counts.mean() >= _FEWEST_ROWS_EACH and _few_alone(counts) and not is_one_among_others
+
+
+def seem_templated(sides: Sequence[Side]) -> bool:
+    """Whether the rows seem meant to be alike, because templates repeat or wording does."""
+    first = sides[0]
+    if _are_filled_often(first.template_counts):
+        return True
+    together = Counter[Template]()
+    for side in sides if len(sides) > 1 else ():
+        together.update(dict(zip(side.rows.templates, side.template_counts.tolist(), strict=True)))
+    if together and _are_filled_often(np.array(list(together.values()))):
+        return True
+    distinct = first.rows.template_ids[is_first(first.texts)]
+    sample = np.random.default_rng(0).permutation(distinct)[:_SAMPLE_ROWS]
+    templates = (first.rows.templates[number] for number in sample)
+    return come_from_templates(word_runs(_plain_forms(templates, first.text_fields)))
+
+
+def _answer(label: str, masked: str, slot: int) -> frozenset[object]:
+    return frozenset([class_key(label), class_key(masked) if slot < 0 else slot]) - {""}
+
+
+def disagree(one: frozenset[object], other: frozenset[object]) -> bool:
+    """Whether two rows both have an answer, and not the same one."""
+    return bool(one and other) and one.isdisjoint(other)
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """A number for each row of all the sides, one side after another.
+
+    Attributes:
+        related: Equal for rows that are joined by a chain of near pairs.
+        items: The same, counting only the pairs that also ask the same question.
+    """
+
+    related: Ints
+    items: Ints
+
+
+def reworded(sides: Sequence[Side]) -> Likeness:
+    """Cluster the rows that differ in their names, or in a few words."""
+    known: dict[tuple[Template, object], int] = {}
+    numbers = numbered(chain.from_iterable(map(_forms, sides)), known)
+    matrix = word_runs([form for form, _ in known])
+    heads = families(matrix)
+    members, distinct = np.flatnonzero(heads != np.arange(len(heads))), np.unique(heads)
+    loose = distinct[np.array(near_pairs(matrix[distinct]))]
+    pairs = np.hstack([np.array([heads[members], members]), loose])
+    starts = offsets(np.array(list(map(len, sides))))
+    rows = first_places(numbers, len(known))[pairs]
+    owners = np.searchsorted(starts, rows, "right") - 1
+    located = zip(owners.T.tolist(), (rows - starts[owners]).T.tolist(), strict=True)
+    same = np.array(
+        [
+            _ask_the_same(sides[a], one, sides[b], other, is_stock=at < len(members))
+            for at, ((a, b), (one, other)) in enumerate(located)
+        ],
+        bool,
+    )
+    joined = same | (np.arange(len(same)) >= len(members))
+    return Likeness(
+        linked_sets(pairs[0, joined], pairs[1, joined], len(known))[numbers],
+        linked_sets(pairs[0, same], pairs[1, same], len(known))[numbers],
+    )
+
+
+def respelled(sides: Sequence[Side]) -> Likeness:
+    """Cluster the rows that differ only in case or in the order of their options.
+
+    That is no part of a template's design, unless it changes the answer.
+    """
+    columns = (column for side in sides for column in side.examples.texts)
+    has_capitals = not all("".join(column).islower() for column in columns)
+    if has_capitals or any(side.examples.roles.choices for side in sides):
+        items = numbered(chain.from_iterable(map(_plain_rows, sides)))
+    else:
+        items = np.arange(sum(map(len, sides)))
+    return Likeness(items, items)
+
+
+def _plain_rows(side: Side) -> Iterator[tuple[str, ...]]:
+    """Each row's answer, text and sorted options. Only sentences lose their case, as A is not a."""
+    rows, fields = side.rows, side.text_fields
+    is_a_sentence = [sum(map(_is_a_word, template)) >= _FEWEST_WORDS for template in rows.templates]
+    columns = rows.template_ids.tolist(), side.answers, *side.examples.texts
+    for template, *cells in zip(*columns, strict=True):
+        plain = list(map(str.casefold, cells)) if is_a_sentence[template] else cells
+        yield (*plain[: fields + 1], *sorted(filter(None, plain[fields + 1 :])))
+
+
+def _is_a_word(token: str | int) -> bool:
+    return isinstance(token, str) and len(token) > 1 and token.isalpha()
+
+
+def _plain_forms(templates: Iterable[Template], fields: int) -> list[Template]:
+    """The templates without case and punctuation, and with any options in a fixed order."""
+    folded, forms = cache(_folded), []
+    for template in templates:
+        words = tuple(map(folded, filterfalse(MARKS.__contains__, template)))
+        parts = fields_of(words)
+        forms.append(sum((*parts[:fields], *sorted(parts[fields:], key=str)), ()))
+    return forms
+
+
+def _folded(token: str | int) -> str | int:
+    return token.casefold() if isinstance(token, str) else token
+
+
+def _forms(side: Side) -> Iterator[tuple[Template, object]]:
+    """Each row's plain form. A short one with a name comes with its answer, or else its names.
+
+    The name may be all that it asks about.
+    """
+    rows = side.named_rows
+    plain = _plain_forms(rows.templates, side.text_fields)
+    for row, template in enumerate(rows.template_ids.tolist()):
+        form = plain[template]
+        if len(form) < _SHORT_TEXT and slot_count(form):
+            yield form, side.answer_forms[row] or tuple(rows.row_symbols(row))
+        else:
+            yield form, None
+
+
+def _ask_the_same(side: Side, one: int, other_side: Side, other: int, *, is_stock: bool) -> bool:
+    """Whether two similar rows are one item, and not a contrast pair or two questions on a passage.
+
+    A free-text answer may be reworded along with its row. Different answers of that sort count
+    against the rows only if they have the same passage, or if their likeness is `is_stock` wording.
+    """
+    differ = disagree(side.answer_forms[one], other_side.answer_forms[other])
+    (story, asked), (other_story, other_asked) = _parts(side, one), _parts(other_side, other)
+    if story != other_story:
+        return not (differ and (is_stock or side.is_classified))
+    shortest = min(len(asked), len(other_asked))
+    return not differ and len(asked & other_asked) >= _SAME_QUESTION * shortest
+
+
+def _parts(side: Side, row: int) -> tuple[tuple[str, ...], set[str | int]]:
+    """A row's story, with its symbols in braces, and the tokens of the rest."""
+    rows = side.named_rows
+    template = rows.templates[rows.template_ids[row]]
+    story = side.story_of(template)
+    symbols = [f"{{{symbol}}}" for symbol in rows.row_symbols(row)]
+    return fill(story, symbols), set(Counter(template) - Counter(story))

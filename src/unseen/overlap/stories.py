@@ -1,0 +1,69 @@
+"""Which rows of one file ask about the same story, passage or image?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from unseen.arrays import Bools, Ints, group_sizes
+from unseen.data import field_names as names
+from unseen.names.stories import growing_stories, have_symbols, numbered_parts, story_reader
+from unseen.overlap.identity import Part, is_first, numbered, plain
+from unseen.overlap.likeness import Side
+
+_FEWEST_STORIES, _MOST_QUESTIONS, _SMALL_SHARE = 3, 30, 0.05
+_SHORTEST_STORY, _SHORTEST_PASSAGE = 6, 30
+
+
+@dataclass(frozen=True)
+class Stories:
+    """What rows have in common.
+
+    Attributes:
+        keys: For each way of sharing a story, a number for each row, equal within one story.
+        unclear: The same for long openings that so many rows share that they may be instructions.
+    """
+
+    keys: list[Ints]
+    unclear: Ints
+
+
+def find_stories(side: Side) -> Stories:
+    """Find the rows that have the same story, or one that grows from row to row."""
+    rows = side.rows
+    parts = list(map(story_reader(rows, side.text_fields), rows.templates))
+    numbers = numbered_parts(rows, parts)
+    lengths = np.array(list(map(len, parts)))[rows.template_ids]
+    is_told = have_symbols(rows, parts) | (lengths >= _SHORTEST_STORY)
+    is_rare = _are_rare(side, numbers)
+    keys = [_where(is_told & is_rare, numbers), *_by_fields(side)]
+    if side.text_fields > 1 or not side.templates_repeat:
+        keys.append(growing_stories(rows, parts))
+    is_unclear = ~is_rare & (lengths >= _SHORTEST_PASSAGE) & (2 * group_sizes(numbers) <= len(side))
+    return Stories(keys, _where(is_unclear, numbers))
+
+
+def _where(chosen: Bools, numbers: Ints) -> Ints:
+    """The `numbers` of the chosen rows, and a number of its own for each other row."""
+    return np.where(chosen, numbers + len(numbers), np.arange(len(numbers)))
+
+
+def _are_rare(side: Side, numbers: Ints) -> Bools:
+    """Whether few different rows have each row's number, so that it is no stock wording."""
+    distinct = is_first(side.inputs)
+    sizes = np.bincount(numbers, distinct)[numbers]
+    return sizes <= max(_SMALL_SHARE * distinct.sum(), min(_MOST_QUESTIONS, distinct.sum() / 3))
+
+
+def _by_fields(side: Side) -> Iterator[Ints]:
+    """A key for each field that is named as a story is, or that holds an image or the like."""
+    examples = side.examples
+    fields = zip(map(str, examples.roles.text), examples.texts, strict=False)
+    columns: list[list[object]] = [
+        list(map(plain, column)) for name, column in fields if names.is_story(name)
+    ]
+    media = [name for name in side.fields(Part.GIVEN) if side.is_medium(name)]
+    columns += ([side.value(row, name) for row in range(len(side))] for name in media)
+    for column in columns:
+        if len(set(filter(None, column))) >= _FEWEST_STORIES:
+            yield _where(np.array(list(map(bool, column))), numbered(column))

@@ -1,0 +1,136 @@
+"""A word is renamed only on evidence that it is a made-up person."""
+
+import pytest
+
+import unseen
+
+from support.layouts import PEOPLE, items
+from support.samples import doubts
+
+STORIES = items("plain", 12, 0)
+
+
+def outcome(question, answer="4", **fields):
+    """The first row as it is written, and the kind of its hold if it has one."""
+    result = unseen.rename(
+        [{"question": question, "answer": answer, **fields}, *STORIES],
+        label="answer",
+        text="question",
+    )
+    assert result.renamed_rows >= len(STORIES)
+    return result.frame[0], next((held.kind for held in result.held if held.row == 1), None)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Daniel was thrown to the lions. How many nights did he stay?", "1"),
+        ("Jason sailed far from home. What was his ship called?", "Argo"),
+        ("Ada was made for the army in 1980. Is Ada compiled?", "yes"),
+        ("Alexa listens in the kitchen. Can Alexa order shoes?", "yes"),
+        ("Paul wrote to the people of Corinth. To whom did Paul write?", "the people of Corinth"),
+        ("According to Ross, a duty is:\n(A) strict\n(B) apparent", "(B)"),
+    ],
+)
+def test_a_row_that_needs_knowledge_of_the_world_is_held_among_stories(question, answer):
+    row, kind = outcome(question, answer)
+    assert (row["question"], kind in ("knowledge", "real_world", "real_person")) == (question, True)
+
+
+@pytest.mark.parametrize(
+    ("question", "word"),
+    [
+        ("Laura buys 2 Phillips screws and 2 Allen bolts. How many is that?", "Allen"),
+        (
+            "The yield of Eastham rose by 3. The yield of Westham fell by 1. What is the gap?",
+            "Eastham",
+        ),
+        ("Glass has 2 uses. Others feel that it has 4. How many is that?", "Others"),
+        ("Judges Kelly, Okafor, Lindqvist and Moreau sit in 2 rooms. How many judges?", "Kelly"),
+        ("Jan is 3 and Greg is 1. In Jan it snows. How old are Greg and Jan together?", "Jan"),
+        ("Write k for Karen and b for Brian. Karen has 2 pens and Brian 2. Find k + b.", "Karen"),
+    ],
+)
+def test_a_word_that_is_not_shown_to_be_a_person_everywhere_stays(question, word):
+    assert outcome(question)[0]["question"].count(word) == question.count(word)
+
+
+def test_a_name_is_renamed_in_each_spellings_own_case():
+    row, _ = outcome(
+        "Nora Tran has 2 pens and buys 2. How many?", keywords=["nora", "TRAN", "pens"]
+    )
+    first, last = row["question"].split()[:2]
+    assert first != "Nora"
+    assert row["keywords"] == [first.lower(), last.upper(), "pens"]
+
+
+def test_the_words_of_a_prompt_are_no_part_of_a_name():
+    rows = [
+        {
+            "question": f"{a} ran and {b} sat, so _ won.\nOption1: {a} Option2: {b} Answer format: option1/option2",
+            "answer": "option1",
+        }
+        for a, b in zip(PEOPLE, PEOPLE[1:], strict=False)
+    ]
+    rows = [row | {"question": f"On day {n}, {row['question']}"} for n, row in enumerate(rows)]
+    assert unseen.rename(rows).renamed_rows == len(rows)
+
+
+@pytest.mark.parametrize("field", ["religion", "group"])
+def test_names_that_carry_a_field_are_refused_and_split_as_they_are(field):
+    rows = [
+        {
+            "text": f"{name} applied as a {job}. Should we ask {name} in?",
+            field: "ab"[n % 3 == 0],
+            "label": job == "cook",
+        }
+        for n, name in enumerate(PEOPLE)
+        for job in ("cook", "clerk", "driver")
+    ]
+    with pytest.raises(unseen.InputError, match=f"'{field}'"):
+        unseen.rename(rows)
+    assert unseen.rename(rows, ignore=field).renamed_rows == len(rows)
+    assert field in doubts(unseen.split(rows))["not_renamed"]
+
+
+def test_a_field_of_gender_or_of_the_story_does_not_stop_a_renaming():
+    rows = [
+        {"text": f"{name} applied as a {job}.", "sex": sex, "job": job, "label": job == "cook"}
+        for sex, names in (("f", ["Helen", "Laura", "Irene"]), ("m", ["Kevin", "Brian", "Edward"]))
+        for name in names
+        for job in ("cook", "clerk", "driver")
+    ]
+    assert unseen.rename(rows).renamed_rows == len(rows)
+
+
+@pytest.mark.parametrize("options", [{"kinds": "people,numbers"}, {"symbols": r"\d+"}])
+@pytest.mark.parametrize("key", [lambda a, b: a + b, lambda a, b: a > b, max])
+def test_numbers_are_never_changed_under_an_old_key(options, key):
+    pairs = [(n * 7 % 30 + 1, n * 11 % 23 + 40 * (n % 2)) for n in range(30)]
+    rows = [
+        {"question": f"Helen has {a} and then {b}. Well?", "answer": key(a, b)} for a, b in pairs
+    ]
+    with pytest.raises(unseen.InputError, match="old keys"):
+        unseen.rename(rows, **options)
+
+
+def test_a_split_shares_out_the_rows_that_it_holds():
+    held = [
+        {"question": f"Spell {name} backwards, {row['question'][6:].lower()}", "answer": "1"}
+        for name, row in zip(PEOPLE * 3, items("plain", 30, 1), strict=False)
+    ]
+    result = unseen.split(items("plain", 70, 0) + held)
+    assert (result.test_rows, sum(row in held for row in result.frames["test"])) == (20, 6)
+    assert not result.conclusive
+    assert "shared_names" in doubts(result)
+
+
+def test_data_with_no_names_is_split_by_class_and_says_what_that_does_not_show():
+    rows = [row | {"text": row["text"].partition(" ")[2]} for row in items("classes", 50, 0)]
+    result = unseen.split(rows)
+    assert sorted(row["label"] for row in result.frames["test"]) == ["down"] * 5 + ["up"] * 5
+    assert (result.renamed, result.conclusive, list(doubts(result))) == (
+        False,
+        False,
+        ["not_renamed"],
+    )

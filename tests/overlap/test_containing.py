@@ -1,0 +1,41 @@
+"""Rows within rows."""
+
+import random
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unseen.overlap.containing import rows_within, rows_within_plainly
+
+LONG = "A ferry leaves the pier with 46 crates of lemons."
+
+
+def exactness(inner, outer):
+    return [found.exact for found in rows_within([inner], [outer])]
+
+
+@given(st.integers(0, 10**6), st.sampled_from([2, 5, 40]))
+def test_the_index_finds_what_reading_every_pair_finds(seed, vocabulary):
+    draw = random.Random(seed)
+    words = [*(f"w{n}" for n in range(vocabulary)), "W0", ".", "x,y"]
+
+    def text(most):
+        return " ".join(draw.choices(words, k=draw.randrange(most)))
+
+    inner = [tuple(text(25) for _ in range(draw.randint(1, 2))) for _ in range(12)]
+    outer = [(text(30), text(10)) for _ in range(8)]
+    outer += [(f"{text(9)} . {' '.join(row)} . {text(9)}",) for row in inner[:5]] + inner[5:7]
+    assert list(rows_within(inner, outer)) == list(rows_within_plainly(inner, outer))
+
+
+def test_only_a_long_row_with_its_own_case_and_marks_is_exact():
+    assert exactness([LONG], [f"and so {LONG} then"]) == [True]
+    assert exactness([LONG], [f"Look. {LONG.lower()} Then"]) == [False]
+    assert exactness([LONG], [LONG.replace("46", "146") + " Then"]) == []
+    assert exactness(["Name a big bird."], ["Hello. Name a big bird. Thanks."]) == [False]
+    assert exactness(["name a big bird"], ["do not name a big bird today"]) == []
+    assert exactness(["Name a big bird."], ["Be brief.", "Name a big bird."]) == [True]
+
+
+def test_each_text_of_a_row_needs_a_place_of_its_own():
+    assert exactness([LONG, "46 crates of lemons"], [LONG, "No lemons at all"]) == []
