@@ -84,7 +84,7 @@ def test_a_row_that_differs_in_a_field_that_matters_is_never_dropped(tmp_path, l
     data = saved([{"id": n, **row} for n, row in enumerate(rows)], tmp_path, "a", form)
     label = next((name for name in ("label", "answer") if name in rows[0]), None)
     text = [name for name in ("messages", "context", "question", "text") if name in rows[0]]
-    label = label or "messages"
+    label = label or "messages[-1].content"
     result = audit(data, text=text, label=label, cleaned=data.with_stem("b"))
     assert result.dropped == {}
 
@@ -160,7 +160,7 @@ def test_no_written_row_has_both_an_old_name_and_its_replacement(layout, seed):
         case = draw.choice([str, str, str.lower, str.upper])
         more = f" {name} buys 5. {draw.choice(MENTIONS).format(case(name))}"
         rows[at] = with_text(rows[at], lambda text, more=more: text + more)
-        rows[at]["keywords"] = [case(name), "total"]
+        rows[at]["keywords"] = [case(name)]
     result = unseen.rename(rows, seed=seed)
     assert result.renamed_rows >= 12
     for change in result.changes:

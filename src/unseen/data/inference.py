@@ -79,7 +79,11 @@ def label_name(records: Records, free: Sequence[str], *, has_text: bool) -> str 
 
 def text_names(records: Records, free: Sequence[str], doubts: list[Doubt]) -> list[str]:
     """Choose the text columns among `free`: those with usual names, or else the only prose."""
-    media = [name for name in free if holds_media(records, name)]
+    media = [
+        name
+        for name in free
+        if holds_media(records, name) or (names.is_medium(name) and not is_prose(records.cells(name)))
+    ]
     free = [name for name in free if name not in media]
     if media and all(fold(name) in names.LABEL or names.is_bookkeeping(name) for name in free):
         raise InputError(

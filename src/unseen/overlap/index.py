@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from unseen.arrays import Bools, Ints, first_places, offsets, rank
 from unseen.data.field_names import is_instruction
 from unseen.data.inference import is_prose
 from unseen.data.labelling import field_text
+from unseen.data.values import ITEM_SEPARATOR
 from unseen.errors import LimitError
 from unseen.names.stories import linked_sets
 from unseen.overlap.containing import Found, Texts, rows_within
@@ -148,10 +150,8 @@ class RowIndex:
         exact: list[tuple[int, int]] = []
         loose: list[tuple[int, int]] = []
         for outer, inner, found in _found_within(other, one):
-            differ = _is_same_layout(one, other) and disagree(
-                one.answer_forms[outer], other.answer_forms[inner]
-            )
-            is_swapped = _is_same_layout(one, other) and _is_swapped(found, other.text_fields)
+            differ = _have_other_answers(one, outer, other, inner)
+            is_swapped = _is_swapped(found, one, other)
             if found.exact and not (differ or is_swapped):
                 exact.append((outer, inner))
             elif not (self.templated and (differ or is_swapped)):
@@ -225,11 +225,16 @@ def _with_copies(pairs: list[tuple[int, int]], one: Side, other: Side) -> Matche
 
 
 def _is_same_layout(one: Side, other: Side) -> bool:
-    return list(map(str, one.examples.roles.text)) == list(map(str, other.examples.roles.text))
+    roles = one.examples.roles, other.examples.roles
+    texts = [list(map(str, own.text)) for own in roles]
+    return texts[0] == texts[1] and bool(roles[0].choices) == bool(roles[1].choices)
 
 
-def _is_swapped(found: Found, fields: int) -> bool:
+def _is_swapped(found: Found, one: Side, other: Side) -> bool:
     """Whether a row's fields were found in one another's places, as a premise for a hypothesis."""
+    if one.has_chats or not _is_same_layout(one, other):
+        return False
+    fields = one.text_fields
     places = [(at, place) for at, place in enumerate(found.places[:fields]) if 0 <= place < fields]
     return len({place for _, place in places}) > 1 and any(at != place for at, place in places)
 
@@ -250,15 +255,27 @@ def _found_within(inner: Side, outer: Side) -> Iterator[tuple[int, int, Found]]:
             yield one, other, found
 
 
+def _turns(side: Side, rows: list[int]) -> list[Texts]:
+    """The texts and options of these rows, with each turn of a chat as a text of its own."""
+    cells = zip(*([column[row] for row in rows] for column in side.examples.texts), strict=True)
+    if not side.has_chats:
+        return list(cells)
+    return [
+        tuple(chain.from_iterable(cell.split(ITEM_SEPARATOR) if " " in cell else [cell] for cell in own))
+        for own in cells
+    ]
+
+
 def _sought(side: Side, rows: list[int]) -> list[Texts]:
-    """The texts and options of these rows, without an instruction that most of them have."""
-    columns = [[column[row] for row in rows] for column in side.examples.texts]
-    named = [at for at, path in enumerate(side.examples.roles.text) if is_instruction(str(path))]
-    for at in named if len(named) < side.text_fields and len(rows) >= _FEWEST_FOR_STOCK else ():
-        [(text, uses)] = Counter(columns[at]).most_common(1)
+    """What must be found of these rows. An instruction that opens most of them need not be."""
+    found = _turns(side, rows)
+    paths = side.examples.roles.text
+    has_instructions = side.has_chats or (len(paths) > 1 and is_instruction(str(paths[0])))
+    if has_instructions and len(rows) >= _FEWEST_FOR_STOCK:
+        [(stock, uses)] = Counter(texts[0] for texts in found).most_common(1)
         if 2 * uses > len(rows):
-            columns[at] = ["" if cell == text else cell for cell in columns[at]]
-    return list(zip(*columns, strict=True))
+            return [("", *own[1:]) if own[0] == stock and any(own[1:]) else own for own in found]
+    return found
 
 
 def _searched(side: Side, rows: list[int]) -> list[Texts]:
@@ -268,9 +285,16 @@ def _searched(side: Side, rows: list[int]) -> list[Texts]:
     paths = [*filter(None, [examples.roles.label]), *others]
     more = [own for own in (field_text(records, path) for path in paths) if is_prose(own)]
     return [
-        (*(own[row] for own in examples.texts), *(own[examples.rows[row]] for own in more))
-        for row in rows
+        (*texts, *(own[examples.rows[row]] for own in more))
+        for row, texts in zip(rows, _turns(side, rows), strict=True)
     ]
+
+
+def _have_other_answers(one: Side, row: int, other: Side, partner: int) -> bool:
+    """Whether the answers of two rows show them to be other items. Free replies never do."""
+    if one.has_free_replies or not _is_same_layout(one, other):
+        return False
+    return disagree(one.answer_forms[row], other.answer_forms[partner])
 
 
 def _are_certain(matches: Matches, one: Side, other: Side) -> Bools:
@@ -291,6 +315,6 @@ def _are_certain(matches: Matches, one: Side, other: Side) -> Bools:
             return True
         if is_stock[row] or other_is_stock[partner]:
             return False
-        return not disagree(one.answer_forms[row], other.answer_forms[partner])
+        return not _have_other_answers(one, row, other, partner)
 
     return np.array(list(map(is_certain, matches.earlier.tolist(), matches.later.tolist())), bool)

@@ -14,14 +14,14 @@ _FEWEST_RUNS = 6
 # Two changed words put this many runs in one text of a pair and not in the other.
 _FEW_CHANGES = 12
 _MOST_REPEATED, _FEWEST_OWN = 0.4, 2
-_LARGE_FAMILY, _MOST_IN_FAMILIES = 6, 0.6
+_LARGE_FAMILY, _MOST_IN_FAMILIES, _LOOSELY_ALIKE = 6, 0.6, 0.3
 
 
-def families(matrix: Sparse) -> Ints:
+def families(matrix: Sparse, least: float = LEAST_SIMILARITY) -> Ints:
     """For each text, the first of its family: those that differ from that one in a word or two.
 
     Only texts that are mostly made of common runs are put into families. Their likeness would
-    otherwise be set aside as boilerplate.
+    otherwise be set aside as boilerplate. Each has the `least` similarity to the first.
     """
     texts = matrix.sum(axis=0)
     sizes, rare = np.diff(matrix.indptr), matrix @ (texts <= _MOST_TEXTS)
@@ -42,7 +42,7 @@ def families(matrix: Sparse) -> Ints:
         common = own[others] @ has_run if len(others) > 1 else sizes[crowded[others]]
         has_run[its_runs] = 0
         either = sizes[crowded[others]] + len(its_runs) - common
-        members = others[(either - common <= _FEW_CHANGES) & (common >= LEAST_SIMILARITY * either)]
+        members = others[(either - common <= _FEW_CHANGES) & (common >= least * either)]
         heads[crowded[members]], is_free[members] = crowded[head], False
     return heads
 
@@ -69,7 +69,7 @@ def come_from_templates(matrix: Sparse) -> bool:
     That is so if most are in large families, if many of their runs repeat, or if most have next to
     no other runs. A family counts for a few texts at most, so copies of one cannot decide it.
     """
-    heads, sizes = np.unique(families(matrix), return_counts=True)
+    heads, sizes = np.unique(families(matrix, _LOOSELY_ALIKE), return_counts=True)
     weights = np.minimum(sizes, _MOST_TEXTS)
     if weights[sizes >= _LARGE_FAMILY].sum() >= _MOST_IN_FAMILIES * weights.sum():
         return True

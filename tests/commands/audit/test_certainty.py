@@ -25,7 +25,7 @@ def chat(*said):
 def test_two_good_replies_and_two_spellings_of_a_key_do_not_conflict():
     replies = [chat("Can you post this?", said) for said in ("I cannot.", "Sorry, no.")]
     keys = [{"question": "Halve one.", "answer": key} for key in (r"$\frac12$", "$0.5$.")]
-    for rows in (replies + [chat(f"Say {n}.", f"Here is {n}.") for n in "abc"], keys):
+    for rows in (replies + items("chat", 4, 0), keys):
         result = unseen.audit(rows, fail_on="conflicts,faults")
         assert (result.findings, result.leads, result.gate.status) == ((), (), 0)
 

@@ -136,7 +136,7 @@ def test_the_shapes_that_functions_return(wrap):
 
 def test_answers_that_match_no_label_are_pointed_out():
     model = lambda text: {"yes": "up", "no": "down"}[cases.blind(text)]  # noqa: E731
-    assert "--map" in doubts(cases.probe(DATA, model, copies=1))["unread_answers"]
+    assert "--map" in cases.probe(DATA, model, copies=1).notes["unread_answers"]
     assert (
         "--map"
         in doubts(cases.probe(DATA, model, copies=1, answers="up,down"))["unmatched_answers"]
@@ -259,6 +259,6 @@ def test_a_likely_name_that_was_not_renamed_is_said_to_be_untested():
         {"question": "Kevin sings 3 songs a night. And in a week?", "answer": "21"},
     ]
     assert "missed_names" not in doubts(unseen.probe(rows, model=lambda ps: ["6"] * len(ps)))
-    rows.append({"question": "Irene packs it. It is for Wojciech, by post.", "answer": "3"})
+    rows.append({"question": "Irene packs 3. They are for Wojciech, by post.", "answer": "3"})
     notes = doubts(unseen.probe(rows, model=lambda ps: ["6"] * len(ps)))
     assert notes["missed_names"].startswith("'Wojciech' may name people, in 1 row,")

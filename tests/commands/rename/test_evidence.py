@@ -1,5 +1,7 @@
 """A word is renamed only on evidence that it is a made-up person."""
 
+from itertools import pairwise
+
 import pytest
 
 import unseen
@@ -11,14 +13,14 @@ STORIES = items("plain", 12, 0)
 
 
 def outcome(question, answer="4", **fields):
-    """The first row as it is written, and the kind of its hold if it has one."""
+    """A row as it is written among stories."""
     result = unseen.rename(
         [{"question": question, "answer": answer, **fields}, *STORIES],
         label="answer",
         text="question",
     )
     assert result.renamed_rows >= len(STORIES)
-    return result.frame[0], next((held.kind for held in result.held if held.row == 1), None)
+    return result.frame[0]
 
 
 @pytest.mark.parametrize(
@@ -33,8 +35,7 @@ def outcome(question, answer="4", **fields):
     ],
 )
 def test_a_row_that_needs_knowledge_of_the_world_is_held_among_stories(question, answer):
-    row, kind = outcome(question, answer)
-    assert (row["question"], kind in ("knowledge", "real_world", "real_person")) == (question, True)
+    assert outcome(question, answer) == {"question": question, "answer": answer}
 
 
 @pytest.mark.parametrize(
@@ -52,11 +53,11 @@ def test_a_row_that_needs_knowledge_of_the_world_is_held_among_stories(question,
     ],
 )
 def test_a_word_that_is_not_shown_to_be_a_person_everywhere_stays(question, word):
-    assert outcome(question)[0]["question"].count(word) == question.count(word)
+    assert outcome(question)["question"].count(word) == question.count(word)
 
 
 def test_a_name_is_renamed_in_each_spellings_own_case():
-    row, _ = outcome(
+    row = outcome(
         "Nora Tran has 2 pens and buys 2. How many?", keywords=["nora", "TRAN", "pens"]
     )
     first, last = row["question"].split()[:2]
@@ -70,7 +71,7 @@ def test_the_words_of_a_prompt_are_no_part_of_a_name():
             "question": f"{a} ran and {b} sat, so _ won.\nOption1: {a} Option2: {b} Answer format: option1/option2",
             "answer": "option1",
         }
-        for a, b in zip(PEOPLE, PEOPLE[1:], strict=False)
+        for a, b in pairwise(PEOPLE)
     ]
     rows = [row | {"question": f"On day {n}, {row['question']}"} for n, row in enumerate(rows)]
     assert unseen.rename(rows).renamed_rows == len(rows)

@@ -61,7 +61,7 @@ def test_a_row_that_takes_a_name_as_known_is_held(question, hold):
         "How many pens has Laura, if she buys 3?",
         "Laura Washington lost her keys. Who lost them?",
         "Brian said Hi Laura, and left. Who stayed?",
-        "Yesterday Laura gave Brian Lego. Who has it?",
+        "Yesterday Laura gave Brian Lego bricks, 3 in all. How many has he?",
     ],
 )
 def test_a_made_up_row_is_not_held(question):

@@ -188,7 +188,8 @@ def _doubts(
         )
         yield Doubt("few_names", message, ("overlap",), "--symbols")
     test, placed = int((sides == TEST).sum()), int((sides != UNPLACED).sum())
-    if abs(test - options.test_share * placed) > max(1, _NOTED_MISS * placed):
+    is_missed = abs(test - options.test_share * placed) > max(1, _NOTED_MISS * placed)
+    if is_missed and not options.keep_names:
         message = (
             f"The test side has {test / placed:.0%} of the rows, and not {options.test_share:.0%}, "
             "as the rows that must stay together allow nothing nearer. --group says which do."

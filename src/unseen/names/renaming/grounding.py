@@ -22,9 +22,8 @@ _QUANTITY = re.compile(
     r"|forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand|dozen|half|twice|double|triple)\b",
     re.IGNORECASE,
 )
-# A number, with any sign, currency or unit.
-_NUMERIC = re.compile(
-    r"\W{0,3}(?:[A-Za-z]{1,3}\W{1,2})?\d[\d\W]*(?:[A-Za-z]+\W*){0,3}|\W*\\[dt]?frac.*"
+_ASKS_A_NUMBER = re.compile(
+    r"\b(?:how \w+|when|year|age|number|called|title|name[ds]?)\b[^.?!]*[?:]", re.IGNORECASE
 )
 _WORD = re.compile(r"[^\W_]+")
 _BLANK = re.compile(r"__|\.\.\.|…")
@@ -55,13 +54,11 @@ class Question:
     @cached_property
     def is_a_sum(self) -> bool:
         """Whether it gives quantities, and its answer is a number. Then no name can matter."""
-        is_numeric = _NUMERIC.fullmatch(self.answer) or not self.answer
         quantities = len(_QUANTITY.findall(_YEAR.sub("", self.text)))
         if not self.answer:
             return quantities > 1 and "how m" in self.text.lower()
-        return bool(is_numeric and quantities and not _YEAR.fullmatch(self.answer)) or bool(
-            is_numeric and quantities > 1
-        )
+        is_numeric = len(self.answer.split()) <= _SHORT_ANSWER and any(map(str.isdigit, self.answer))
+        return is_numeric and quantities >= (2 if _YEAR.search(self.answer) else 1)
 
     @cached_property
     def is_grounded(self) -> bool:
@@ -89,7 +86,9 @@ def ungrounded(row: Question, stock_words: Collection[str], cast: Collection[str
         return None
     first = next(iter(row.people))
     is_short = 0 < len(row.answer.split()) <= _SHORT_ANSWER
-    if is_short and not (row.is_chosen or row.is_grounded):
+    # A number where none is asked for stands for a class.
+    is_coded = row.answer.isdigit() and not _ASKS_A_NUMBER.search(row.text)
+    if is_short and not (row.is_chosen or is_coded or row.is_grounded):
         return Hold(Reason.KNOWLEDGE, first)
     history = _YEAR if all(name in cast for name in row.people) else HISTORY
     if found := history.search(row.text.lower()):

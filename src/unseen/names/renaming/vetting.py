@@ -28,6 +28,8 @@ _SAMPLE_ROWS, _AGREEING = 2000, 0.8
 _STOCK_SHARE, _FEWEST_STOCK = 0.02, 8
 # A label is a class if this many rows have it.
 _FEWEST_IN_A_CLASS = 3
+# If there are more labels than this, a number among them is a count, and no class.
+_MOST_NUMBERED_CLASSES = 5
 # If this share of the rows with people seem to be about the world, so may all but the sums.
 _MOSTLY_REAL, _FEWEST_REAL = 0.7, 5
 _OF_THE_WORLD = (Reason.REAL_PERSON, Reason.KNOWLEDGE)
@@ -140,8 +142,8 @@ class Vetter:
         answer, is_chosen = self._answers[row]
         if self._options and not self._examples.roles.choices and self._options.texts[row]:
             text = text.rpartition(canonical(self._options.texts[row][0]))[0].rstrip("(A).: ")
-        elif is_chosen and (marked := _marked_option(text, answer)):
-            text, answer = marked
+        elif marked := _marked_option(text, answer):
+            (text, answer), is_chosen = marked, True
         return Question(text, "\n".join(lines), answer, is_chosen, people)
 
     @cached_property
@@ -153,9 +155,11 @@ class Vetter:
         """Each row's answer in words, and whether it is an option or a class."""
         labels, options = self._examples.labels or [""] * len(self._rows), self._options
         uses = Counter(labels)
-        answers = [
-            (canonical(label).strip(), uses[label] >= _FEWEST_IN_A_CLASS) for label in labels
-        ]
+        recurring = sum(count for count in uses.values() if count >= _FEWEST_IN_A_CLASS)
+        has_classes = recurring >= _AGREEING * len(labels)
+        answers = [(canonical(label).strip(), has_classes) for label in labels]
+        if len(uses) > _MOST_NUMBERED_CLASSES:
+            answers = [(text, is_chosen and not text.isdigit()) for text, is_chosen in answers]
         if options and options.keys is not None:
             for row, key in enumerate(options.keys.tolist()):
                 if key >= 0:
