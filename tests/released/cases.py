@@ -9,6 +9,7 @@ RENAMINGS = {
     "nested.jsonl": NESTED,
     "chat.jsonl": {"text": "messages", "symbols": r"n?Was|Ann|Bob"},
     "numbers.jsonl": {"symbols": r"\d+\.\d+"},
+    "prose.jsonl": {"copies": 2},
 }
 PROBES = {
     "discovered": ("flat.csv", {"copies": 2}),
@@ -16,6 +17,7 @@ PROBES = {
     "nested": ("nested.jsonl", {"copies": 2, **NESTED}),
     "chat": ("chat.jsonl", {"copies": 2, "symbols": NAMES}),
     "choices": ("choices.jsonl", {"copies": 2, "symbols": NAMES, "text": "question"}),
+    "prose": ("prose.jsonl", {"copies": 2}),
 }
 
 

@@ -1,6 +1,6 @@
 """Write this folder's stored files. Run it once, with the release that they stand for on the path.
 
-PYTHONPATH=RELEASE/src python tests/released/make.py tests/released/84d087c
+PYTHONPATH=CHECKOUT/src python tests/released/make.py tests/released/RELEASE
 """
 
 import csv
@@ -19,6 +19,17 @@ import unseen
 from unseen.models.trainable import load_checkpoint
 
 NAMES = ["Ann", "Bob", "Cara", "Dev", "Eli", "Faye", "Gus", "Zoë"]
+# Prose, with rows whose names a later release may judge otherwise.
+PROSE = [
+    "Maria has 4 pears and gives Peter one. Is she poorer?",
+    "Tom met Sarah at the station, and he paid for her ticket. Was it kind?",
+    "According to Thomas, the basis of law is reason. Is that so?",
+    "Laura and James bake 12 rolls. JAMES eats two. Are ten left?",
+    "Daniel drove to Austin on Monday. Did he leave home?",
+    "Emma owes the Emma Street shop 3 coins. Can she pay with 5?",
+    "Who wrote to Victoria in 1857 about the empire?",
+    "Oliver lends Grace a bicycle, and she thanks him. Is she polite?",
+]
 SPECS = {
     "task.toml": 'version = 1\n\n[law]\nkind = "zipf"\nexponent = 0.8\n\n'
     '[[templates]]\ntext = "{a} sent {b}. Who went?"\nlabel = "{b}"\n\n'
@@ -67,6 +78,7 @@ def write_data():
     pairs = [(draw.randint(10, 99) + 0.25, draw.randint(10, 99) + 0.75) for _ in range(30)]
     numbers = [{"text": f"Which is first of {a} and {b} ?", "label": a} for a, b in pairs]
     write_lines("numbers.jsonl", numbers)
+    write_lines("prose.jsonl", ({"question": text, "answer": "yes"} for text in PROSE))
     write_lines(
         "texts.jsonl",
         (

@@ -1,4 +1,4 @@
-"""What users stored with release 84d087c opens whole."""
+"""What users stored with each release opens whole."""
 
 import json
 import shutil
@@ -13,13 +13,17 @@ from unseen.models.trainable import load_checkpoint
 from released.cases import PROBES, RENAMINGS, log_probabilities
 from support.sweeps import counts, sweep_here
 
-STORED = Path(__file__).parent / "84d087c"
-EXPECTED = json.loads((STORED / "expected.json").read_text("utf-8"))
+RELEASES = {
+    path.parent: json.loads(path.read_text("utf-8"))
+    for path in sorted(Path(__file__).parent.glob("*/expected.json"))
+}
 
 
-@pytest.fixture(autouse=True)
-def in_a_copy(tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "stored"))
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def stored(request, tmp_path, monkeypatch):
+    """A release's folder. The test runs in a copy of it."""
+    monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "stored"))
+    return request.param
 
 
 def values(name):
@@ -27,43 +31,46 @@ def values(name):
     return lines if name.endswith(".csv") else list(map(json.loads, lines))
 
 
-@pytest.mark.parametrize("data", RENAMINGS)
-def test_a_mapping_undoes_its_renaming(data):
-    assert values(f"renamed-{data}") != values(data)
-    unseen.rename(f"renamed-{data}", f"back-{data}", undo=f"renamed-{Path(data).stem}.mapping.json")
-    assert values(f"back-{data}") == values(data)
+def test_a_mapping_undoes_its_renaming(stored):
+    renamed = [data for data in RENAMINGS if (stored / data).exists()]
+    assert len(renamed) >= 4
+    for data in renamed:
+        assert values(f"renamed-{data}") != values(data)
+        mapping = f"renamed-{Path(data).stem}.mapping.json"
+        unseen.rename(f"renamed-{data}", f"back-{data}", undo=mapping)
+        assert values(f"back-{data}") == values(data)
 
 
-def test_a_symbols_file_covers_the_old_names_and_the_new():
+def test_a_symbols_file_covers_the_old_names_and_the_new(stored):
     for data, rows in (("flat.csv", 16), ("renamed-flat.csv", 32)):
         result = unseen.audit(data, symbols_file="renamed-flat.symbols.toml", kernel="equality")
         assert [template.count for template in result.templates] == [rows // 2] * 2
 
 
-@pytest.mark.parametrize("name", PROBES)
-def test_a_probes_answers_are_read(name):
-    data, options = PROBES[name]
-    result = unseen.probe(data, predictions=f"answers-{name}.csv", **options)
-    assert [result.prompts, result.flips, result.accuracy] == EXPECTED["probes"][name]
+def test_a_probes_answers_are_read(stored):
+    for name, expected in RELEASES[stored]["probes"].items():
+        data, options = PROBES[name]
+        result = unseen.probe(data, predictions=f"answers-{name}.csv", **options)
+        assert [result.prompts, result.flips, result.accuracy] == expected, name
 
 
-def test_a_score_file_is_resumed_unchanged_and_compared():
+def test_a_score_file_is_resumed_unchanged_and_compared(stored):
     result = unseen.score(log_probabilities, "texts.jsonl", save="scores.jsonl")
-    assert (result.resumed, result.loss.estimate) == (16, pytest.approx(EXPECTED["loss"]))
-    assert Path("scores.jsonl").read_bytes() == (STORED / "scores.jsonl").read_bytes()
-    assert unseen.compare("scores.jsonl", STORED / "scores.jsonl").documents == 16
+    assert (result.resumed, result.loss.estimate) == (16, pytest.approx(RELEASES[stored]["loss"]))
+    assert Path("scores.jsonl").read_bytes() == (stored / "scores.jsonl").read_bytes()
+    assert unseen.compare("scores.jsonl", stored / "scores.jsonl").documents == 16
 
 
-def test_a_task_and_a_process():
-    assert unseen.sample("task.toml", rows=6).train == EXPECTED["task"]
+def test_a_task_and_a_process(stored):
+    assert unseen.sample("task.toml", rows=6).train == RELEASES[stored]["task"]
     stability = unseen.process("process.toml", length=8).stability
-    assert stability == pytest.approx(EXPECTED["stability"])
+    assert stability == pytest.approx(RELEASES[stored]["stability"])
 
 
-def test_a_sweep_finds_its_runs_and_checkpoints_in_the_cache():
+def test_a_sweep_finds_its_runs_and_checkpoints_in_the_cache(stored):
     result = sweep_here("sweep.toml", "sweep", checkpoints=True)
     assert counts(result) == (2, 0, 2, 0)
-    assert [[row["run"], row["test_accuracy"]] for row in result.table] == EXPECTED["sweep"]
+    assert [[row["run"], row["test_accuracy"]] for row in result.table] == RELEASES[stored]["sweep"]
     network = load_checkpoint(f"sweep/checkpoints/{result.table[0]['run']}.safetensors")
     weights = torch.cat([each.flatten() for each in network.parameters()])
-    assert weights.sum().item() == pytest.approx(EXPECTED["weights"], rel=1e-4)
+    assert weights.sum().item() == pytest.approx(RELEASES[stored]["weights"], rel=1e-4)

@@ -26,7 +26,8 @@ PEOPLE = [
 
 def sentence(draw, words=14):
     """A question that shares no wording with another but by chance."""
-    return f"{draw.choice(PEOPLE)} has {draw.randrange(2, 90)} {' '.join(draw.choices(WORDS, k=words))}. How many?"
+    name, count = draw.choice(PEOPLE), draw.randrange(2, 90)
+    return f"{name} has {count} {' '.join(draw.choices(WORDS, k=words))}. How many?"
 
 
 def _plain(text, n):

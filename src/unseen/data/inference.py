@@ -82,7 +82,8 @@ def text_names(records: Records, free: Sequence[str], doubts: list[Doubt]) -> li
     media = [
         name
         for name in free
-        if holds_media(records, name) or (names.is_medium(name) and not is_prose(records.cells(name)))
+        if holds_media(records, name)
+        or (names.is_medium(name) and not is_prose(records.cells(name)))
     ]
     free = [name for name in free if name not in media]
     if media and all(fold(name) in names.LABEL or names.is_bookkeeping(name) for name in free):

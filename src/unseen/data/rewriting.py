@@ -16,7 +16,7 @@ from unseen.errors import InputError, UnseenError
 
 @dataclass(frozen=True)
 class Rewritten:
-    """The `contents` of the files to write, and the `records` of each selection with rows, read back."""
+    """The `contents` of the files to write, and the `records` that they read back as."""
 
     contents: Contents
     records: list[Records]

@@ -134,7 +134,11 @@ def _plain_roles(records: Records, known: Roles, unlabelled: bool) -> Roles:
         name
         for name in free
         if not (
-            fold(name) in names.NEVER_A_LABEL or names.is_aside(name) or names.is_position(name)
+            fold(name) in names.NEVER_A_LABEL
+            or names.is_aside(name)
+            or names.is_position(name)
+            or names.is_tools(name)
+            or inference.holds_media(records, name)
         )
     ]
     if (

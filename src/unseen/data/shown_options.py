@@ -63,7 +63,7 @@ def _nearly_all(flags: Bools) -> bool:
 
 
 def _filled(options: tuple[str, ...]) -> list[str]:
-    """A row's options, without the empty ones at the end, and without letters that they all have."""
+    """A row's options, without the empty ones at the end, and without letters before them."""
     last = max((at for at, option in enumerate(options) if option), default=-1)
     own = list(options[: last + 1])
     marks = [_OWN_LETTER.match(option) for option in own]

@@ -14,7 +14,7 @@ _FEWEST_ROWS, _SAMPLE_ROWS, _LONGEST_HEADING = 5, 200, 6
 
 
 def refuse_second_header(records: Records) -> None:
-    """Refuse a table whose first row has a few words in each cell, also above columns of numbers."""
+    """Refuse a table whose first row has a few words in each cell, even above numbers."""
     if not records.has_header or len(records) <= _FEWEST_ROWS:
         return
     columns = [[cell.strip() for cell in records.cells(n)[:_SAMPLE_ROWS]] for n in records.columns]

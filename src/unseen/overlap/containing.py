@@ -23,7 +23,8 @@ Texts = Sequence[str]
 Hashes = NDArray[np.uint64]
 
 MARKS = frozenset(".,;:!?\"'")
-# A row needs one text of the first length to be sought, and the second in all to be told from chance.
+# To be sought, a row needs one text of the first length. To be told from chance, it needs the
+# second length in all.
 FEWEST_WORDS, TELLING_WORDS = 4, 8
 _WINDOWS, _FEW_CANDIDATES, _MOST_PAIRS = (4, 8, 16), 3, 5_000_000
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -207,7 +208,7 @@ def _hashes(words: Ints, size: int) -> Hashes:
 
 
 def _holders(sought: Hashes, hashes: Hashes) -> tuple[Ints, Ints, Ints]:
-    """The places in `hashes` of what is `sought`, and where each one's begin and how many it has."""
+    """The places in `hashes` of what is `sought`, and the start and count of each one's."""
     is_wanted, shift = np.zeros(1 << 24, bool), np.uint64(40)
     is_wanted[sought >> shift] = True
     places = np.flatnonzero(is_wanted[hashes >> shift])

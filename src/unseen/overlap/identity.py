@@ -1,4 +1,4 @@
-"""What makes two rows the same: their text, all else that a model may be given, and their answer."""
+"""What makes two rows the same: their text, all else that a model is given, and their answer."""
 
 import hashlib
 import re
@@ -38,7 +38,7 @@ class Part(Enum):
 
 
 def plain(text: str) -> str:
-    """A text with its spacing and quotes made alike. Indentation counts, as it does in a program."""
+    """A text with its spacing and quotes made alike. Indentation counts, as in a program."""
     text = canonical(text).strip()
     if "\n " in text or "\n\t" in text:
         text = _INDENT.sub(lambda indent: "\n" + "\0" * len(indent[1]), text)

@@ -261,7 +261,11 @@ def _turns(side: Side, rows: list[int]) -> list[Texts]:
     if not side.has_chats:
         return list(cells)
     return [
-        tuple(chain.from_iterable(cell.split(ITEM_SEPARATOR) if " " in cell else [cell] for cell in own))
+        tuple(
+            chain.from_iterable(
+                cell.split(ITEM_SEPARATOR) if " " in cell else [cell] for cell in own
+            )
+        )
         for own in cells
     ]
 

@@ -55,7 +55,7 @@ class Side(Identity):
 
     @cached_property
     def named_rows(self) -> TemplatedRows:
-        """The rows with only their names in slots, since sums with other numbers are other items."""
+        """The rows with only their names in slots, as sums with other numbers are other items."""
         return refine(
             self.rows, {s for s in self.rows.symbols if len(s) == 1 or not s[0].isalpha()}
         )

@@ -57,9 +57,7 @@ def test_a_word_that_is_not_shown_to_be_a_person_everywhere_stays(question, word
 
 
 def test_a_name_is_renamed_in_each_spellings_own_case():
-    row = outcome(
-        "Nora Tran has 2 pens and buys 2. How many?", keywords=["nora", "TRAN", "pens"]
-    )
+    row = outcome("Nora Tran has 2 pens and buys 2. How many?", keywords=["nora", "TRAN", "pens"])
     first, last = row["question"].split()[:2]
     assert first != "Nora"
     assert row["keywords"] == [first.lower(), last.upper(), "pens"]
@@ -68,7 +66,8 @@ def test_a_name_is_renamed_in_each_spellings_own_case():
 def test_the_words_of_a_prompt_are_no_part_of_a_name():
     rows = [
         {
-            "question": f"{a} ran and {b} sat, so _ won.\nOption1: {a} Option2: {b} Answer format: option1/option2",
+            "question": f"{a} ran and {b} sat, so _ won.\nOption1: {a} Option2: {b} "
+            "Answer format: option1/option2",
             "answer": "option1",
         }
         for a, b in pairwise(PEOPLE)

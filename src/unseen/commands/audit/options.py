@@ -45,8 +45,8 @@ class AuditOptions(Seeded, Writing, ClassifierOptions, SymbolOptions, Reading):
     fail_on: Annotated[
         str | Sequence[str] | None,
         Option(
-            f"Exit with status 1 on any of these, and 2 if one is in doubt: {', '.join(CONDITIONS)}, "
-            "or a kind of fault or lead.",
+            f"Exit with status 1 on any of these, and 2 if one is in doubt: "
+            f"{', '.join(CONDITIONS)}, or a kind of fault or lead.",
             list[str],
         ),
     ] = None

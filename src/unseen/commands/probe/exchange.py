@@ -89,7 +89,7 @@ def check_unanswered(path: Path) -> None:
         return
     if any(map(str.strip, answers)):
         raise InputError(
-            f"{path} holds answers, which would be lost. Export to another name, or pass `force=True`."
+            f"{path} holds answers, which would be lost. Export elsewhere, or pass `force=True`."
         )
 
 

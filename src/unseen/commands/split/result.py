@@ -35,8 +35,8 @@ class SplitResult(Result):
         frames: For data in memory, each part as the same kind of object.
         rule: A rule that matches the symbols of both sides. It can be passed as `symbols`.
         reading: The command-line flags with which to read the output.
-        shared_names: Words on both sides that may name people, as their rows were held, or they were
-            not taken as symbols.
+        shared_names: Words on both sides that may name people, as their rows were held, or they
+            were not taken as symbols.
     """
 
     renamed: bool

@@ -54,7 +54,7 @@ def stratified_sides(
 def _sampled(
     groups: Ints, strata: Ints, movable: Bools, wanted: int, random: np.random.Generator
 ) -> Bools:
-    """Choose groups with about `wanted` rows by systematic sampling, by size and then by stratum."""
+    """Choose groups with about `wanted` rows by systematic sampling, by size and then stratum."""
     sizes = np.bincount(groups)
     shuffled = random.permutation(np.flatnonzero(movable))
     own = strata[first_places(groups, len(sizes))][shuffled]

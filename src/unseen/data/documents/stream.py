@@ -39,9 +39,9 @@ _TOLD = {
 class Documents:
     """The documents in `data`, which can be iterated once. The first is read and checked at once.
 
-    `output` is a file to skip in a folder. `notes` and `doubts` grow as the documents are read. `part` says
-    what is scored. For a table, `scored` names the fields that are scored, and `given` those that
-    only precede them.
+    `output` is a file to skip in a folder. `notes` and `doubts` grow as the documents are read.
+    `part` says what is scored. For a table, `scored` names the fields that are scored, and `given`
+    those that only precede them.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""A workbook's formulas: which of them an edit would spoil, and how the others keep their values."""
+"""A workbook's formulas: which ones an edit would spoil, and how the others keep their values."""
 
 import io
 import zipfile

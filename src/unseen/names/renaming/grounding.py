@@ -57,7 +57,9 @@ class Question:
         quantities = len(_QUANTITY.findall(_YEAR.sub("", self.text)))
         if not self.answer:
             return quantities > 1 and "how m" in self.text.lower()
-        is_numeric = len(self.answer.split()) <= _SHORT_ANSWER and any(map(str.isdigit, self.answer))
+        is_numeric = len(self.answer.split()) <= _SHORT_ANSWER and any(
+            map(str.isdigit, self.answer)
+        )
         return is_numeric and quantities >= (2 if _YEAR.search(self.answer) else 1)
 
     @cached_property

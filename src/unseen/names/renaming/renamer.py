@@ -168,7 +168,7 @@ class Renamer:
     def _other_spellings(
         self, leaves: list[str], starts: list[int], taken: list[Span], new: dict[str, str]
     ) -> Iterator[Span]:
-        """Where carried leaves spell a name in a way that the rule does not find, as keywords do."""
+        """Where carried leaves spell a name in a way that the rule misses, as keywords do."""
         names = Names(new, self._people)
         for leaf, at in zip(leaves, starts, strict=False):
             spans = [(start - at, end - at) for start, end in taken if at <= start < at + len(leaf)]

@@ -44,7 +44,7 @@ def refuse_names_that_carry_a_field(dataset: Dataset) -> None:
 def _follows_the_names(
     dataset: Dataset, casts: dict[int, tuple[str, ...]], values: dict[int, str]
 ) -> bool:
-    """Whether a field's few values go with a row's first name, and not with its wording or gender."""
+    """Whether a field's few values go with a row's first name, not with its wording or gender."""
     if not 1 < len(set(values.values())) <= _MOST_VALUES:
         return False
     templates = dataset.rows.template_ids

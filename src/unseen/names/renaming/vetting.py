@@ -60,7 +60,7 @@ class Vetter:
 
     @cached_property
     def _cast(self) -> frozenset[str]:
-        """The people who play in many of the stories: common first names, and those of templates."""
+        """The people who are in many stories: common first names, and those of templates."""
         listed = {symbol for kind in self._dataset.rule.kinds for symbol in kind.symbols}
         common = filter(gazetteer.first_name, self.stock_words)
         return frozenset(listed.union(common).intersection(self.people))
@@ -126,7 +126,7 @@ class Vetter:
         return None
 
     def _question(self, row: int, texts: list[str], rule: SymbolRule | RowRule) -> Question | None:
-        """The row with its people, unless it has none or its template shows that they can change."""
+        """The row with its people, unless it has none or its template shows them to be safe."""
         symbols = self._rows.row_symbols(row)
         unproved = set(filter(self.people.__contains__, symbols)) - self._varied(row)
         if not (self._english and any(map(_is_in_latin_letters, unproved))):
