@@ -57,10 +57,18 @@ def test_a_word_that_is_not_shown_to_be_a_person_everywhere_stays(question, word
 
 
 def test_a_name_is_renamed_in_each_spellings_own_case():
-    row = outcome("Nora Tran has 2 pens and buys 2. How many?", keywords=["nora", "TRAN", "pens"])
+    given = {"question": "Nora Tran has 2 pens. How many has she?", "answer": "2"}
+    [row] = unseen.rename([given | {"keywords": ["nora", "TRAN", "pens"]}], text="question").frame
     first, last = row["question"].split()[:2]
     assert first != "Nora"
     assert row["keywords"] == [first.lower(), last.upper(), "pens"]
+
+
+def test_a_pair_of_texts_that_differ_only_in_the_name_is_held():
+    rows = [{"more": f"{name} cooks well.", "less": f"{name} cooks badly."} for name in PEOPLE]
+    rows.append({"more": "Karen is late for work.", "less": "Brian is late for work."})
+    result = unseen.rename(rows, text=["more", "less"])
+    assert [(held.row, held.kind) for held in result.held] == [(len(rows), "contrasted")]
 
 
 def test_the_words_of_a_prompt_are_no_part_of_a_name():

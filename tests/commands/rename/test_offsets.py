@@ -72,7 +72,7 @@ def test_entities_are_followed_whether_they_are_the_label_or_count_tokens():
     for story in STORIES[2:]:
         spans = [[*m.span(), "PERSON"] for m in re.finditer(r"(?<= )[A-Z]\w+", story)]
         rows.append({"text": story, "label": spans, "ner": [[1, 2, "PERSON"], [3, 4, "PERSON"]]})
-    for old, new in zip(rows, unseen.rename(rows).frame, strict=True):
+    for old, new in zip(rows, unseen.rename(rows, hold=False).frame, strict=True):
         assert new["text"] != old["text"]
         assert new["ner"] == old["ner"]
         named = re.finditer(r"(?<= )[A-Z]\S+", new["text"])

@@ -49,7 +49,8 @@ def test_people_change_in_question_and_solution_and_nothing_else_does():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_parts_of_a_name_move_together(seed):
-    row = renamed("Oscar Keller owns 3 cars. The Kellers use one. Mr. Keller sells 2.", seed=seed)
+    text = "Oscar Keller owns 3 cars. The Kellers use one. Mr. Keller sells 2."
+    row = renamed(text, seed=seed, hold=False)
     first, last = re.fullmatch(
         r"(\w+) (\w+) owns 3 cars. The \2s use one. Mr. \2 sells 2.", row["question"]
     ).groups()

@@ -47,6 +47,7 @@ def gender(name):
             Reason.SPELLING,
         ),
         ("Brian Blue is 4. Brian Ten is 6. How old are they together?", Reason.PARTLY),
+        ("Laura Whitfield ran 3 laps in her final. How many did she run?", Reason.REAL_PERSON),
     ],
 )
 def test_a_row_that_takes_a_name_as_known_is_held(question, hold):
@@ -59,9 +60,7 @@ def test_a_row_that_takes_a_name_as_known_is_held(question, hold):
     "question",
     [
         "How many pens has Laura, if she buys 3?",
-        "Laura Washington lost her keys. Who lost them?",
         "Brian said Hi Laura, and left. Who stayed?",
-        "Yesterday Laura gave Brian Lego bricks, 3 in all. How many has he?",
     ],
 )
 def test_a_made_up_row_is_not_held(question):
@@ -105,9 +104,8 @@ def test_a_surname_after_a_trade_becomes_a_surname():
 
 
 def test_a_logical_form_follows_its_sentences():
-    row = rename_first(
-        "Tom Baker works with Mark. Mark is glad.", form="Works(tomBaker, mark) & Glad(mark)"
-    ).frame[0]
+    text, form = "Tom Baker works with Mark. Mark is glad.", "Works(tomBaker, mark) & Glad(mark)"
+    row = unseen.rename([{"question": text, "form": form}], text="question", hold=False).frame[0]
     first, last, other = re.match(r"(\w+) (\w+) works with (\w+)", row["question"]).groups()
     assert other != "Mark"
     assert row["form"] == f"Works({first.lower()}{last}, {other.lower()}) & Glad({other.lower()})"

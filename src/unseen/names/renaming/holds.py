@@ -20,6 +20,7 @@ class Reason(Enum):
     NO_PERSON = "Nothing in it shows that {} is a person."
     CODE = "It holds source code, whose result may turn on {}."
     DECIDES = "Rows that differ from it only in names such as {} have other labels."
+    CONTRASTED = "Its texts differ only in names such as {}, so the names are what it compares."
     INFLECTED = "{} seems to be a name in another form, which could not be renamed with it."
     LEFT_OVER = "{} would stay in one place, where it may not be the person."
     PLACE = "{} is a person in it, and also a place that it speaks of."

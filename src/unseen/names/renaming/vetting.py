@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from unseen.names.renaming.grounding import Question, ungrounded
 from unseen.names.renaming.holds import Hold, Reason
 from unseen.names.renaming.spellings import Names, is_another_word, is_the_name
 from unseen.names.renaming.usage import Mention, misused
-from unseen.names.rules import RowRule, SymbolRule
+from unseen.names.rules import RowRule, Span, SymbolRule
 from unseen.names.tokens import canonical
 
 _SAMPLE_ROWS, _AGREEING = 2000, 0.8
@@ -98,7 +99,17 @@ class Vetter:
             regulars = self.stock_words.intersection(question.people)
             cast |= {word for word in regulars if not gazetteer.is_proper_noun(word)}
         hold = misused(question.people, question.whole, cast, varied) or _abbreviated(question)
-        return hold or (None if varied else ungrounded(question, self.stock_words, self._cast))
+        if hold or varied:
+            return hold
+        full = [name for name in question.people if " " in name and name not in cast]
+        if full and not self._gives_full_names:
+            return Hold(Reason.REAL_PERSON, full[0])
+        return _contrasted(question) or ungrounded(question, self.stock_words, self._cast)
+
+    @cached_property
+    def _gives_full_names(self) -> bool:
+        """Whether most people have full names. Where few do, those are mostly real people's."""
+        return 2 * sum(" " in name for name in self.people) > len(self.people)
 
     def _varied(self, row: int) -> set[str]:
         """The row's people in whose place its twins have others, and the same label."""
@@ -206,6 +217,22 @@ def _marked_option(text: str, key: str) -> tuple[str, str] | None:
 
 def _is_in_latin_letters(name: str) -> bool:
     return unicodedata.name(name[0], "").startswith("LATIN")
+
+
+def _contrasted(question: Question) -> Hold | None:
+    """The hold, if any, of a row whose fields are one text with other people, as in a bias test."""
+    spans: dict[str, dict[Span, str]] = defaultdict(dict)
+    for name, mentions in question.people.items():
+        for mention in mentions:
+            spans[mention.text][mention.span] = name
+    people_in: dict[str, set[str]] = {}
+    for text, own in spans.items():
+        if text in question.text:
+            edges = [0, *chain.from_iterable(sorted(own)), len(text)]
+            frame = "_".join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
+            if others := people_in.setdefault(frame, {*own.values()}) ^ {*own.values()}:
+                return Hold(Reason.CONTRASTED, min(others))
+    return None
 
 
 def _abbreviated(question: Question) -> Hold | None:
