@@ -41,6 +41,7 @@ nav:
       - guides/study-the-theory.md
   - Reference for commands and formats:
       - data.md
+      - verdicts.md
       - audit.md
       - repair.md
       - train.md

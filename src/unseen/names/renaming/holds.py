@@ -14,7 +14,7 @@ class Reason(Enum):
     """Why a row is written unchanged. The word that it is about goes in the braces."""
 
     SPELLING = "Its answer may turn on a name itself, such as on the spelling of {}."
-    REAL_PERSON = "{} seems to be a real person, or a known character."
+    REAL_PERSON = "{} may be a real person, or a known character."
     KNOWLEDGE = "Its answer may need knowledge of {} that the row does not give."
     REAL_WORLD = "It speaks of {}, so its people may be real."
     NO_PERSON = "Nothing in it shows that {} is a person."
