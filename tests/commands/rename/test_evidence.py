@@ -64,6 +64,19 @@ def test_a_name_is_renamed_in_each_spellings_own_case():
     assert row["keywords"] == [first.lower(), last.upper(), "pens"]
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Quob is 2 years older than Laura, who is 2. How old is Quob?",
+        "Laura has 2 pens. Pebble has 2 more pens. How many pens has Pebble?",
+    ],
+)
+def test_a_row_is_renamed_in_all_its_people_or_in_none(question):
+    new = outcome(question)["question"]
+    other = question.rstrip("?").split()[-1]
+    assert ("Laura" in new) == (other in new)
+
+
 def test_a_pair_of_texts_that_differ_only_in_the_name_is_held():
     rows = [{"more": f"{name} cooks well.", "less": f"{name} cooks badly."} for name in PEOPLE]
     rows.append({"more": "Karen is late for work.", "less": "Brian is late for work."})

@@ -6,8 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 from unseen.names import gazetteer
-from unseen.names.lexicon import prose
-from unseen.names.mentions import GENDERED, Context, Evidence, evidence, names_a_thing
+from unseen.names.lexicon import grammar, prose
+from unseen.names.mentions import CAPITALISED, GENDERED, Context, Evidence, evidence, names_a_thing
 from unseen.names.renaming.holds import Hold, Reason
 from unseen.names.rules import Span
 
@@ -75,6 +75,40 @@ def misused(
         elif len(members) > 2:
             return Hold(Reason.NO_PERSON, min(set(members).difference(first_names)))
     return next((Hold(Reason.NO_PERSON, name) for name in people if name not in shown), None)
+
+
+def unfound(people: Collection[str], text: str, stock_words: Collection[str]) -> Hold | None:
+    """The hold, if any, of a row in which a word that is none of its `people` stands as one."""
+    own = {word for name in people for word in name.split()}
+    for match in CAPITALISED.finditer(text):
+        word, lower = match[0], match[0].lower()
+        if word in own or word in stock_words or lower in _no_names() or len(word) < 2:
+            continue
+        is_a_name = word.removesuffix("s") not in own and lower not in text
+        if is_a_name and _stands_as_a_person(word, Context.of(text, *match.span())):
+            return Hold(Reason.UNFOUND, word)
+    return None
+
+
+def _stands_as_a_person(word: str, context: Context) -> bool:
+    """Whether a word acts or owns. One that is in no dictionary need only be a verb's subject."""
+    found, following = evidence(word, context), context.after[0]
+    if following in ("and", "or") or (word.endswith("s") and following in ("are", "were")):
+        return False
+    if gazetteer.is_common_word(word) or gazetteer.place_kind(word):
+        return found >= Evidence.ACTS
+    has_a_verb = following.endswith("ed") or following in prose("cues.linking")
+    return found >= (Evidence.SUBJECT if has_a_verb else Evidence.ACTS)
+
+
+@cache
+def _no_names() -> frozenset[str]:
+    """The words, in lower case, that stand for people or days without naming them."""
+    titles = prose(
+        "titles.male", "titles.female", "titles.any", "kin.female", "kin.male", "kin.any"
+    )
+    days = frozenset(map(str.lower, _EVERYDAY))
+    return days | titles | grammar("function", "pronouns", "determiners")
 
 
 def _is_shown(name: str, mentions: Sequence[Mention], is_cast: bool) -> bool:

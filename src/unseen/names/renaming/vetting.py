@@ -20,7 +20,7 @@ from unseen.names.renaming.carrying import Carried
 from unseen.names.renaming.grounding import Question, ungrounded
 from unseen.names.renaming.holds import Hold, Reason
 from unseen.names.renaming.spellings import Names, is_another_word, is_the_name
-from unseen.names.renaming.usage import Mention, misused
+from unseen.names.renaming.usage import Mention, misused, unfound
 from unseen.names.rules import RowRule, Span, SymbolRule
 from unseen.names.tokens import canonical
 
@@ -104,7 +104,11 @@ class Vetter:
         full = [name for name in question.people if " " in name and name not in cast]
         if full and not self._gives_full_names:
             return Hold(Reason.REAL_PERSON, full[0])
-        return _contrasted(question) or ungrounded(question, self.stock_words, self._cast)
+        return (
+            _contrasted(question)
+            or ungrounded(question, self.stock_words, self._cast)
+            or unfound(question.people, question.whole, self.stock_words)
+        )
 
     @cached_property
     def _gives_full_names(self) -> bool:
