@@ -31,6 +31,7 @@ def outcome(question, answer="4", **fields):
         ("Ada was made for the army in 1980. Is Ada compiled?", "yes"),
         ("Alexa listens in the kitchen. Can Alexa order shoes?", "yes"),
         ("Paul wrote to the people of Corinth. To whom did Paul write?", "the people of Corinth"),
+        ("Mr. Orlov has refused U.N. aid. Is he likely to take it later?", "no"),
         ("According to Ross, a duty is:\n(A) strict\n(B) apparent", "(B)"),
     ],
 )
@@ -46,6 +47,8 @@ def test_a_row_that_needs_knowledge_of_the_world_is_held_among_stories(question,
             "The yield of Eastham rose by 3. The yield of Westham fell by 1. What is the gap?",
             "Eastham",
         ),
+        ("Brian sold 2 houses to buy Park Place. He had 6. How many are left?", "Park"),
+        ("A girl named Kirsten has 2 pens. Kristen buys 2. How many has she?", "Kirsten"),
         ("Glass has 2 uses. Others feel that it has 4. How many is that?", "Others"),
         ("Judges Kelly, Okafor, Lindqvist and Moreau sit in 2 rooms. How many judges?", "Kelly"),
         ("Jan is 3 and Greg is 1. In Jan it snows. How old are Greg and Jan together?", "Jan"),
@@ -75,6 +78,15 @@ def test_a_row_is_renamed_in_all_its_people_or_in_none(question):
     new = outcome(question)["question"]
     other = question.rstrip("?").split()[-1]
     assert ("Laura" in new) == (other in new)
+
+
+def test_options_that_are_names_do_not_hold_their_row():
+    rows = [
+        {"question": f"{a} outran {b}. Who won?", "choices": [a, b], "answer": a}
+        for a, b in pairwise(PEOPLE[:3])
+    ]
+    rows[1]["question"] = f"At dawn {rows[1]['question']}"
+    assert unseen.rename(rows).renamed_rows == 2
 
 
 def test_a_pair_of_texts_that_differ_only_in_the_name_is_held():

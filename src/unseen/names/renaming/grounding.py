@@ -26,6 +26,8 @@ _ASKS_A_NUMBER = re.compile(
     r"\b(?:how \w+|when|year|age|number|called|title|name[ds]?)\b[^.?!]*[?:]", re.IGNORECASE
 )
 _WORD = re.compile(r"[^\W_]+")
+# As in "U.S.", but not a time of day.
+_INITIALS = re.compile(r"\b(?![AP]\.M\.)(?:[A-Z]\.){2,}")
 _BLANK = re.compile(r"__|\.\.\.|…")
 _SUPPOSES = re.compile(r"\s*(?:if|suppose|assum\w+)\b", re.IGNORECASE)
 _EVERYDAY = prose("words.weekdays", "words.months", "words.short_months", "words.not_names")
@@ -111,6 +113,8 @@ def ungrounded(row: Question, stock_words: Collection[str], cast: Collection[str
 
 def _other_proper_noun(row: Question, stock_words: Collection[str]) -> str | None:
     """A proper noun that is none of the row's people, if it has one."""
+    if initials := _INITIALS.search(row.whole):
+        return initials[0]
     own = {word.lower() for name in row.people for word in _WORD.findall(name)}
     for match in CAPITALISED.finditer(row.whole):
         word, lower = match[0], match[0].lower()

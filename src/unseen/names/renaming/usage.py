@@ -56,14 +56,19 @@ def misused(
     The names of the data set's `cast` need only stand where a place would not. Those that are
     `proved` by other rows need nothing.
     """
+    spellings = {(name[0], *sorted(name)): name for name in people}
     for name, mentions in people.items():
+        if (other := spellings[name[0], *sorted(name)]) != name and name not in proved:
+            return Hold(Reason.INFLECTED, other)
         for mention in () if name in proved else mentions:
             form = mention.text[slice(*mention.span)]
             is_a_family = form == f"{name.split()[-1]}s"
             if not is_a_family and names_a_thing(form, mention.context):
                 return Hold(Reason.NO_PERSON, name)
     shown = proved | {
-        name for name, mentions in people.items() if _is_shown(name, mentions, name in cast)
+        name
+        for name, mentions in people.items()
+        if _is_shown(name, mentions, is_cast=name in cast, is_alone=len(people) == 1)
     }
     for members in _lists(text, people):
         if stranger := next((each for each in members if each not in people), None):
@@ -111,8 +116,11 @@ def _no_names() -> frozenset[str]:
     return days | titles | grammar("function", "pronouns", "determiners")
 
 
-def _is_shown(name: str, mentions: Sequence[Mention], is_cast: bool) -> bool:
-    """Whether some mention shows a person. The less a word is known as a name, the more must."""
+def _is_shown(name: str, mentions: Sequence[Mention], *, is_cast: bool, is_alone: bool) -> bool:
+    """Whether some mention shows a person. The less a word is known as a name, the more must.
+
+    A pronoun shows little of a common word, unless no one else in the row could be meant.
+    """
     first = name.split()[0]
     is_listed = gazetteer.first_name(first) is not None
     is_a_word = gazetteer.is_common_word(first) and not is_everyday_name(first)
@@ -126,7 +134,8 @@ def _is_shown(name: str, mentions: Sequence[Mention], is_cast: bool) -> bool:
             return True
         if found >= Evidence.NONE and is_plain:
             return True
-        if found >= Evidence.CAPITAL and GENDERED.search(mention.text, mention.span[1]):
+        has_a_pronoun = GENDERED.search(mention.text, mention.span[1])
+        if found >= Evidence.CAPITAL and has_a_pronoun and (is_alone or not is_a_word):
             return True
         is_a_deed = context.after[0] in prose("cues.animate") - _ANYTHING_DOES
         if found == Evidence.ACTS and (is_a_deed or (is_listed and not is_a_word)):

@@ -231,7 +231,7 @@ def _contrasted(question: Question) -> Hold | None:
             spans[mention.text][mention.span] = name
     people_in: dict[str, set[str]] = {}
     for text, own in spans.items():
-        if text in question.text:
+        if f"\n{text}\n" in f"\n{question.text}\n":
             edges = [0, *chain.from_iterable(sorted(own)), len(text)]
             frame = "_".join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
             if others := people_in.setdefault(frame, {*own.values()}) ^ {*own.values()}:
