@@ -25,11 +25,14 @@ def test_a_run_that_was_cut_short_does_not_pass(run, tmp_path):
     assert run("compare", whole, cut)[0] == 0
 
 
-def test_a_model_with_one_answer_to_everything_does_not_pass(run, tmp_path):
+@pytest.mark.parametrize("others", [(), ("-1", "-2")])
+def test_a_model_with_a_stock_answer_does_not_pass(run, tmp_path, others):
     data, prompts = written(tmp_path / "data.jsonl", items("plain", 12, 0)), tmp_path / "p.jsonl"
     unseen.probe(data, export=prompts)
     ids = [json.loads(line)["id"] for line in prompts.read_text("utf-8").splitlines()]
-    answers = written(tmp_path / "answers.jsonl", [{"id": i, "prediction": "7"} for i in ids])
+    said = dict(zip("12", others, strict=False))
+    replies = [{"id": i, "prediction": said.get(i.split("-")[1], "Error 429")} for i in ids]
+    answers = written(tmp_path / "answers.jsonl", replies)
     assert run("probe", data, "--predictions", answers)[0] == 0
     assert run("probe", data, "--predictions", answers, "--fail-on", "flips")[0] == 2
 

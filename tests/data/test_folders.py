@@ -140,3 +140,31 @@ def test_an_output_that_would_not_read_back_is_not_written(tmp_path, monkeypatch
     with pytest.raises(unseen.UnseenError, match="would not read back"):
         unseen.rename(data, tmp_path / "b.jsonl")
     assert list(tmp_path.iterdir()) == [data]
+
+
+@pytest.mark.parametrize("card", ["", "data_dir: train", "data_files: train/*.jsonl"])
+def test_halves_of_a_folder_of_splits_load_as_two_splits(tmp_path, card):
+    for start, name in enumerate(("train", "test")):
+        (tmp_path / "old" / name).mkdir(parents=True)
+        saved(items("plain", 40, 0, 100 * start), tmp_path / "old" / name, "part", "jsonl")
+    if card:
+        front = f"---\nconfigs:\n- config_name: default\n  {card}\n---\n"
+        (tmp_path / "old" / "README.md").write_text(front)
+    unseen.split(tmp_path / "old", tmp_path / "new", test_share=0.25)
+    assert sizes(tmp_path / "new", None) == {"train": 30, "test": 10}
+    assert sizes(tmp_path / "new" / "test", None) == {"train": 10}
+
+
+def test_an_image_is_known_by_its_content_and_not_by_its_name(tmp_path):
+    for name, contents in (("train", "abcd"), ("test", "dxyz")):
+        (folder := tmp_path / "old" / name).mkdir(parents=True)
+        for number, content in enumerate(contents):
+            (folder / f"{number}.png").write_text(content)
+        rows = [
+            {"file_name": f"{n}.png", "question": "What is this?", "answer": "a cat"}
+            for n in range(4)
+        ]
+        saved(rows, folder, "metadata", "jsonl")
+    result = unseen.audit(tmp_path / "old", cleaned=tmp_path / "new")
+    [overlap] = (fault for fault in result.faults if fault.kind == "overlap")
+    assert (overlap.rows, overlap.test_rows, result.dropped) == ((4,), (1,), {"overlap": 1})

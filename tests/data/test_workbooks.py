@@ -9,7 +9,7 @@ from openpyxl.styles import Font
 
 import unseen
 
-from support.samples import SYMBOLS, cells_of
+from support.samples import SYMBOLS, cells_of, doubts
 
 
 def book_of(count=10):
@@ -135,3 +135,18 @@ def test_copies_past_the_last_row_are_refused_before_any_renaming(tmp_path, monk
     monkeypatch.setattr("unseen.commands.rename.steps.Renaming", None)
     with pytest.raises(unseen.LimitError, match="A sheet holds"):
         unseen.rename(data, tmp_path / "b.xlsx", symbols=SYMBOLS, copies=200_000)
+
+
+def test_a_hidden_row_stays_hidden_wherever_it_goes(tmp_path):
+    book = book_of()
+    book.active.row_dimensions[9].hidden = True
+    rows = halves(saved(book, tmp_path / "a.xlsx"))
+    assert [row[2].value for row in rows if row[2].parent.row_dimensions[row[2].row].hidden] == [7]
+
+
+def test_a_sheet_like_the_splits_with_another_name_withholds_the_verdict(tmp_path):
+    book = book_of()
+    for title in ("Dev", "Held out"):
+        book.copy_worksheet(book.active).title = title
+    book.active.title = "Train"
+    assert "unread_sheets" in doubts(unseen.audit(saved(book, tmp_path / "a.xlsx")))

@@ -23,6 +23,7 @@ def test_the_index_finds_what_reading_every_pair_finds(seed, vocabulary):
         return " ".join(draw.choices(words, k=draw.randrange(most)))
 
     inner = [tuple(text(25) for _ in range(draw.randint(1, 2))) for _ in range(12)]
+    inner[:3] = [tuple(text(4) for _ in range(4)) for _ in range(3)]
     outer = [(text(30), text(10)) for _ in range(8)]
     outer += [(f"{text(9)} . {' '.join(row)} . {text(9)}",) for row in inner[:5]] + inner[5:7]
     assert list(rows_within(inner, outer)) == list(rows_within_plainly(inner, outer))

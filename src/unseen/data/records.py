@@ -47,6 +47,15 @@ class Records(ABC):
     def __len__(self) -> int:
         return self._size
 
+    @cached_property
+    def home(self) -> Path:
+        """The folder that the data came from."""
+        return self.paths[0].parent if self.paths else Path()
+
+    def folders(self, row: int) -> tuple[Path, ...]:
+        """Where to look for a file that a row names, such as its image, nearest first."""
+        return self.home, Path()
+
     @abstractmethod
     def load(self, field: str) -> Sequence[Any]:
         """Read a field's value in each row, with None where it has none. `values` caches this."""

@@ -8,7 +8,7 @@ from unseen.data.files import File
 from unseen.data.reading import read_records, read_shard
 from unseen.data.records import Records, Selection, with_changes
 from unseen.data.sources.folder import every_shard, is_saved_dataset, new_folder
-from unseen.data.sources.shards import Shard, ShardedRecords
+from unseen.data.sources.shards import Shard, ShardedRecords, without_split_folders
 from unseen.data.values import spelled
 from unseen.data.writing import Contents
 from unseen.errors import InputError, UnseenError
@@ -44,6 +44,7 @@ def rewritten(
     found = [_read_back(selection, out, contents) for selection in filled]
     for selection, records in zip(filled, found, strict=True):
         _check_same(selection, records)
+        records.home = selection.records.home
     return Rewritten(contents, found)
 
 
@@ -109,7 +110,8 @@ def _read_back(selection: Selection, out: Path | None, contents: Contents) -> Re
     parts = []
     for shard, part in records.by_part(rows, changes):
         if part.rows:
-            path = out / shard.place if out / shard.place in contents else out / shard.place.name
+            places = shard.place, without_split_folders(shard.place), shard.place.name
+            path = next((out / place for place in places if out / place in contents), out)
             written = replace(shard, source=file_at(out if records.is_one_file else path))
             storage = part.records.storage
             parts.append((shard, read_shard(written, storage, is_a_sheet=records.is_one_file)))

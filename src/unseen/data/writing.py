@@ -87,7 +87,7 @@ def _with_receipt(contents: Contents, receipt: Path) -> dict[Path, bytes | Path]
     """The same contents, with the digest of each listed in comments at the end of `receipt`."""
     text = contents.get(receipt, b"")
     assert isinstance(text, bytes)
-    digests = sorted(set(map(_digest, [text, *contents.values()])))
+    digests = sorted(set(map(digest_of, [text, *contents.values()])))
     lines = "".join(f"# {digest}\n" for digest in digests)
     return {**contents, receipt: text + _RECEIPT_HEADING + lines.encode()}
 
@@ -103,9 +103,9 @@ def check_written_here(paths: Collection[Path], receipt: Path) -> None:
     digests = set(re.findall(r"[0-9a-f]{64}", lines.decode(errors="replace")))
     for path in existing:
         if path == receipt:
-            is_ours = _digest(text) in digests and not re.search(rb"(?m)^[^#\n]", lines)
+            is_ours = digest_of(text) in digests and not re.search(rb"(?m)^[^#\n]", lines)
         else:
-            is_ours = _digest(path) in digests
+            is_ours = digest_of(path) in digests
         if not is_ours:
             raise InputError(
                 f"{path} would be replaced, and is not as an earlier run left it. Move it, write "
@@ -113,7 +113,8 @@ def check_written_here(paths: Collection[Path], receipt: Path) -> None:
             )
 
 
-def _digest(content: bytes | Path) -> str:
+def digest_of(content: bytes | Path) -> str:
+    """The SHA-256 digest of some bytes, or of a file."""
     if isinstance(content, bytes):
         return hashlib.sha256(content).hexdigest()
     with File(content).open() as stream:

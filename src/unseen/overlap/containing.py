@@ -4,7 +4,7 @@ A row is looked up by its rarest window of words, so a stock instruction costs n
 hide nothing. Only the rows that have that window are then read.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -26,6 +26,9 @@ MARKS = frozenset(".,;:!?\"'")
 # To be sought, a row needs one text of the first length. To be told from chance, it needs the
 # second length in all.
 FEWEST_WORDS, TELLING_WORDS = 4, 8
+# A row of shorter texts, such as a question and its options, is sought too if it has this many, and
+# one of its words stands this seldom in the other file.
+_FEWEST_SHORT_TEXTS, _RARE_WORD = 3, 50
 _WINDOWS, _FEW_CANDIDATES, _MOST_PAIRS = (4, 8, 16), 3, 5_000_000
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _BEFORE_A_SENTENCE, _AFTER_A_SENTENCE = frozenset(".?!:\"'>]。？！"), frozenset(".?!\"'<[。？！")
@@ -57,11 +60,15 @@ def rows_within(inner: Sequence[Texts], outer: Sequence[Texts]) -> Iterator[Foun
 
 def rows_within_plainly(inner: Sequence[Texts], outer: Sequence[Texts]) -> Iterator[Found]:
     """The same as `rows_within`, by reading every pair."""
+    uses = Counter(word for texts in outer for text in texts for word in _Words(text).words)
     for one, texts in enumerate(inner):
         own = [_Words(text) for text in texts]
-        for other, more in enumerate(outer):
-            is_sought = texts != more and any(len(each.words) >= FEWEST_WORDS for each in own)
-            if is_sought and (found := _placed(own, [_Words(text) for text in more])):
+        is_sought = any(len(each.words) >= FEWEST_WORDS for each in own) or (
+            sum(bool(each.words) for each in own) >= _FEWEST_SHORT_TEXTS
+            and any(uses[word] <= _RARE_WORD for each in own for word in each.words)
+        )
+        for other, more in enumerate(outer if is_sought else ()):
+            if texts != more and (found := _placed(own, [_Words(text) for text in more])):
                 yield Found(one, other, *found)
 
 
@@ -149,11 +156,15 @@ def _candidates(inner: Sequence[Texts], outer: Sequence[Texts]) -> Ints:
     best = np.full(len(inner), np.inf)
     chosen = np.zeros(len(inner), np.int64), np.zeros(len(inner), np.int64)
     holders: list[Ints] = []
-    for size in _WINDOWS:
+    texts = np.bincount(needle_rows[1:], (needles[:-1] > 0) & (needles[1:] == 0), len(inner))
+    for size in (*_WINDOWS, 1):
+        if size == 1:
+            is_open = np.isinf(best) & (texts >= _FEWEST_SHORT_TEXTS)
+            best[is_open] = _RARE_WORD + 1
         starts = np.flatnonzero(breaks[size:] == breaks[:-size])
         starts = starts[is_open[needle_rows[starts]]]
         if not len(starts):
-            break
+            continue
         rows, first, counts = _holders(_hashes(needles, size)[starts], _hashes(stack, size))
         owners = needle_rows[starts]
         order = np.lexsort((counts, owners))

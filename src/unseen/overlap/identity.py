@@ -1,11 +1,13 @@
 """What makes two rows the same: their text, all else that a model is given, and their answer."""
 
 import hashlib
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,13 +21,16 @@ from unseen.data.labelling import UNLABELLED, field_text
 from unseen.data.paths import FieldPath, Place
 from unseen.data.roles import overlap
 from unseen.data.shown_options import ShownOptions, shown_options
+from unseen.data.sources.shards import split_named
 from unseen.data.values import ITEM_SEPARATOR, spelled
+from unseen.data.writing import digest_of
 from unseen.names.labels import class_key
 from unseen.names.tokens import canonical
 
 _INDENT = re.compile(r"\n([ \t]+)(?=\S)")
 _ODD_SPACING = re.compile(r"[\t-\r\x1c-\x1f]|  | \0|\0 ")
 _NAMES_OF_CLASSES = frozenset({"label", "labels", "class", "gold label", "y"})
+_MOST_SPLITS = 5
 _LONGEST_CLASS, _MOST_GRADES, _MOSTLY, _NEARLY_ALL = 5, 11, 0.75, 0.9
 
 
@@ -84,7 +89,7 @@ class Identity:
     """Numbers the rows of one file, so that those which are the same in some respect share one."""
 
     def __init__(self, examples: Examples) -> None:
-        self.examples = examples
+        self.examples, self._digests = examples, cache(digest_of)
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -202,13 +207,18 @@ class Identity:
         """Whether a field holds an image, a sound or a video, or says where one is."""
         return names.is_medium(name) or holds_media(self.examples.records, name)
 
+    def names_splits(self, name: str) -> bool:
+        """Whether a field puts the rows in several splits, so that a repeat may be a leak."""
+        values = set(self.examples.records.cells(name))
+        return 1 < len(values) <= _MOST_SPLITS and all(split_named(Path(each)) for each in values)
+
     def _part(self, name: str) -> Part | None:
         records = self.examples.records
         if self.is_medium(name) or names.is_tools(name):
             return Part.GIVEN
         if names.is_bookkeeping(name):
             is_text = names.fold(name) == "source" and is_prose(records.cells(name))
-            return Part.UNKNOWN if is_text else None
+            return Part.UNKNOWN if is_text or self.names_splits(name) else None
         if names.is_reply(name):
             return Part.GIVEN if self._judges else Part.TARGET
         return Part.TARGET if names.is_aside(name) and names.fold(name) != "title" else Part.UNKNOWN
@@ -222,14 +232,31 @@ class Identity:
         """A row's value in one of the other fields."""
         path = self.examples.records.columns[name]
         found = path.reach(self.examples.records.values(path.field)[self.examples.rows[row]])
-        return _frozen(found[0][1]) if found else None
+        held = found[0][1] if found else None
+        return _frozen(self._opened(held, row) if name in self._media else held)
+
+    @cached_property
+    def _media(self) -> set[str]:
+        return set(filter(self.is_medium, self.fields(Part.GIVEN)))
+
+    def _opened(self, medium: Any, row: int) -> Any:
+        """A medium with each file that it names as its digest, as two splits may reuse a name."""
+        if isinstance(medium, Mapping):
+            return {key: self._opened(held, row) for key, held in medium.items()}
+        if isinstance(medium, list | tuple):
+            return [self._opened(held, row) for held in medium]
+        if isinstance(medium, str):
+            for folder in self.examples.records.folders(self.examples.rows[row]):
+                if os.path.isfile(path := folder / medium):  # noqa: PTH113, as a name may be too long
+                    return self._digests(path)
+        return medium
 
     def attached(self, row: int) -> Hashable:
         """What a row's chat gives a model beside its text: images, and a reply to judge."""
-        found = []
+        found: list[Hashable] = []
         for field in self._nested:
             turns = self.examples.records.values(field)[self.examples.rows[row]]
-            found += _media_in(turns)
+            found += (_frozen(self._opened(medium, row)) for medium in _media_in(turns))
             if self._judges and isinstance(turns, list) and self._is_labelled_apart(field):
                 shown = {place[1] for place in self.examples.shown_leaves(row) if place[0] == field}
                 found += [_frozen(turn) for at, turn in enumerate(turns) if at not in shown]
@@ -298,10 +325,10 @@ def _held(examples: Examples, name: str) -> Sequence[Any]:
     return records.held(records.columns[name]) if name in records.columns else ()
 
 
-def _media_in(value: Any) -> list[Hashable]:
+def _media_in(value: Any) -> list[Any]:
     """The images, sounds and videos that stand in a chat's turns."""
     if isinstance(value, Mapping):
-        own = [_frozen(held) for key, held in value.items() if held and names.is_medium(str(key))]
+        own = [held for key, held in value.items() if held and names.is_medium(str(key))]
         return own or _media_in(list(value.values()))
     if isinstance(value, list | tuple):
         return [medium for held in value for medium in _media_in(held)]

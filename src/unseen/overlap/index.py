@@ -1,10 +1,11 @@
 """The index of the rows of a data set's files or splits: which are the same, and which are near."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, takewhile
 
 import numpy as np
 
@@ -15,11 +16,12 @@ from unseen.data.labelling import field_text
 from unseen.data.values import ITEM_SEPARATOR
 from unseen.errors import LimitError
 from unseen.names.stories import linked_sets
-from unseen.overlap.containing import Found, Texts, rows_within
+from unseen.overlap.containing import TELLING_WORDS, Found, Texts, rows_within
 from unseen.overlap.identity import Part, is_first, numbered
 from unseen.overlap.likeness import Likeness, Side, disagree, respelled, reworded, seem_templated
 
 _FEWEST_FOR_STOCK = 4
+_WORD_AND_SPACE = re.compile(r"\S+\s*|\s+")
 # A training row within more test rows than this is an example in their prompt.
 _MOST_HOLDERS = 3
 
@@ -120,13 +122,18 @@ class RowIndex:
         side, rows = self.sides[0], np.arange(len(self.sides[0]))
         keys = [self.related(0), self._parted([side.texts], side)[0]]
         links = Matches(np.tile(rows, 2), np.concatenate([_firsts(key) for key in keys]))
-        if not self.templated:
+        if not self._is_surely_templated:
             try:
                 inside, loosely = self._within(side, side)
                 links += inside + loosely
             except LimitError:
                 pass  # the halves are compared once they are made
         return linked_sets(links.earlier, links.later, len(rows))
+
+    @cached_property
+    def _is_surely_templated(self) -> bool:
+        """Whether the user says so, or templates repeat. Shared wording alone does not show it."""
+        return self.templated and bool(self._templated or self.sides[0].templates_repeat)
 
     @cached_property
     def _likeness(self) -> Likeness:
@@ -156,8 +163,12 @@ class RowIndex:
                 exact.append((outer, inner))
             elif not (self.templated and (differ or is_swapped)):
                 loose.append((outer, inner))
-        if not self.templated and one is not other:
-            pairs = [(inner, outer) for outer, inner, _ in _found_within(one, other)]
+        if not self._is_surely_templated and one is not other:
+            pairs = [
+                (inner, outer)
+                for outer, inner, _ in _found_within(one, other)
+                if not (self.templated and _have_other_answers(one, inner, other, outer))
+            ]
             holders = Counter(inner for inner, _ in pairs)
             loose += (pair for pair in pairs if holders[pair[0]] <= _MOST_HOLDERS)
         return _with_copies(exact, one, other), _with_copies(loose, one, other)
@@ -245,7 +256,10 @@ def _found_within(inner: Side, outer: Side) -> Iterator[tuple[int, int, Found]]:
         np.flatnonzero(is_first(side.items)).tolist() for side in (inner, outer)
     )
     sought = _sought(inner, inner_rows)
-    searched = sought if inner is outer else _searched(outer, outer_rows)
+    if inner is outer:
+        searched = sought
+    else:
+        sought, searched = _unwrapped(sought), _searched(outer, outer_rows)
     sides = (outer, inner)
     fields = _common_fields(Part.GIVEN, sides)
     for found in rows_within(sought, searched):
@@ -280,6 +294,32 @@ def _sought(side: Side, rows: list[int]) -> list[Texts]:
         if 2 * uses > len(rows):
             return [("", *own[1:]) if own[0] == stock and any(own[1:]) else own for own in found]
     return found
+
+
+def _unwrapped(rows: list[Texts]) -> list[Texts]:
+    """The rows without the words that open and close the first text of them all, as a prompt's do.
+
+    A row keeps them if too little would be left to tell it from chance.
+    """
+    if len(rows) < _FEWEST_FOR_STOCK:
+        return rows
+    opening = len(_shared_words([texts[0] for texts in rows]))
+    closing = len(_shared_words([texts[0][::-1] for texts in rows]))
+    if not (opening or closing):
+        return rows
+    cores = (texts[0][opening : len(texts[0]) - closing] for texts in rows)
+    # The empty text keeps a core from being taken for the same row as its bare copy.
+    return [
+        (core, *texts[1:], "") if len(core.split()) >= TELLING_WORDS else texts
+        for core, texts in zip(cores, rows, strict=True)
+    ]
+
+
+def _shared_words(texts: list[str]) -> str:
+    """The whole words with which all these texts begin, and the space after them."""
+    first, last = (_WORD_AND_SPACE.findall(text) for text in (min(texts), max(texts)))
+    alike = takewhile(lambda pair: pair[0] == pair[1], zip(first, last, strict=False))
+    return "".join(word for word, _ in alike)
 
 
 def _searched(side: Side, rows: list[int]) -> list[Texts]:

@@ -59,13 +59,17 @@ def _are_rare(side: Side, numbers: Ints) -> Bools:
 
 
 def _by_fields(side: Side, media: list[str]) -> Iterator[Ints]:
-    """A key for each field that is named as a story is, or that holds an image or the like."""
+    """A key for each field that is named as a story or its id is, or that holds a medium."""
     examples = side.examples
     fields = zip(map(str, examples.roles.text), examples.texts, strict=False)
     columns: list[list[object]] = [
         list(map(plain, column)) for name, column in fields if names.is_story(name)
     ]
     columns += ([side.value(row, name) for row in range(len(side))] for name in media)
+    ids = [
+        n for n in side.fields(Part.UNKNOWN) if names.is_story(names.fold(n).removesuffix(" id"))
+    ]
+    columns += ([side.value(row, name) for row in range(len(side))] for name in ids)
     for column in columns:
         if len(set(filter(None, column))) >= _FEWEST_STORIES:
             yield _where(np.array(list(map(bool, column))), numbered(column))

@@ -179,3 +179,43 @@ def test_an_encoding_that_is_not_clear_is_asked_about(tmp_path, content):
     with pytest.raises(unseen.InputError, match="`encoding`"):
         unseen.audit(data)
     assert unseen.audit(data, encoding="cp1252").rows
+
+
+@pytest.mark.parametrize("around", ["{}", "Solve this for me, please. {} Be brief."])
+def test_a_prompt_around_the_test_rows_hides_no_leak(around):
+    rows = items("plain", 30, 0)
+    train = [row | {"question": around.format(row["question"])} for row in rows]
+    test = [row | {"question": f"Q: {row['question']}\nA:"} for row in rows[:6]]
+    for templated in (None, True):
+        [fault] = unseen.audit(train, test=test, templated=templated).faults
+        assert (fault.kind, fault.rows) == ("overlap", (1, 2, 3, 4, 5, 6))
+
+
+def test_a_short_question_with_its_options_is_found_in_a_chat():
+    options = ["grow gills", "need milk", "lay eggs", "eat rocks"]
+    test = [{"question": "Young whales", "choices": options, "answer": 1}]
+    train = [*items("chat", 9, 0), chat(f"Young whales\n{', '.join(options)}", "need milk")]
+    assert unseen.audit(train, test=test, keys="from-0", fail_on="shared_rows").gate.status == 1
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        [{"text": "1 2\n3 4", "label": "2"}, {"text": "1 2 3 4", "label": "1"}],
+        [{"text": "A cat sat.", "label": 4.8}, {"text": "A cat sat.", "label": 5.0}],
+        [{"text": "A cat sat.", "label": list(order)} for order in ("ab", "ba")],
+        [{"text": "A cat sat.", "label": "1", "split": split} for split in ("train", "test")],
+        [
+            {"question": "What is printed?", "choices": ["a b", "a  b"], "answer": "A"},
+            {"question": "Which is a cat?", "choices": ["<image>", "<image>"], "answer": "B"},
+        ],
+    ],
+)
+def test_rows_that_may_both_be_right_are_kept_and_pointed_out(tmp_path, pair):
+    result = unseen.audit(saved(pair, tmp_path, "a", "jsonl"), cleaned=tmp_path / "b.jsonl")
+    assert result.dropped == {}
+    assert result.leads or "unknown_fields" in doubts(result)
+
+
+def test_a_check_of_options_does_not_pass_where_there_are_none():
+    assert unseen.audit(items("plain", 9, 0), fail_on="repeated_options").gate.status == 2

@@ -158,6 +158,7 @@ def test_the_direction_that_a_name_tells():
     higher = "error_free time_accuracy reciprocal_rank pass@1 exactMatch"
     assert {is_higher_better(name) for name in lower.split()} == {False}
     assert {is_higher_better(name) for name in higher.split()} == {True}
+    assert is_higher_better("not_correct") is None
     rows = table(A, lambda i, x: {"id": i, "filter": "strict", "slips": x})
     assert "'slips'" in doubts(unseen.compare(rows, rows))["guessed_direction"]
     assert unseen.compare(rows, rows).gate.status == 2

@@ -40,7 +40,7 @@ def cleaned(files: Files, outcomes: Iterable[Outcome], out: Path) -> Cleaned:
             counts.update(own.values())
             if not kept[file.split]:
                 raise InputError(
-                    f"Every row of {file.examples.records.name} is faulty, so no copy was written. "
+                    f"Every row of {file.name} is faulty, so no copy was written. "
                     "Run the audit without `cleaned`, and check how the fields were read."
                 )
         selections = [Selection.unedited(f.examples.records, kept[f.split]) for f in written]

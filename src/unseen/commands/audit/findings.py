@@ -74,7 +74,14 @@ CONDITIONS = (
     "uncertified",
 )
 # The kinds of lead whose rows the user can have left out of a cleaned copy.
-DROPPABLE = ("near_duplicates", "placeholder", "empty_text", "conflicting_labels", "missing_key")
+DROPPABLE = (
+    "near_duplicates",
+    "placeholder",
+    "empty_text",
+    "conflicting_labels",
+    "missing_key",
+    "repeated_options",
+)
 
 
 @dataclass(frozen=True)

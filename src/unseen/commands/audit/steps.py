@@ -21,13 +21,14 @@ from unseen.data.records import Records
 from unseen.data.sources.shards import usual_name
 from unseen.data.unread_layouts import refuse_several_items_a_row
 from unseen.data.writing import RECEIPT, check_outputs, write_checked, write_files
-from unseen.doubts import NOTHING_ASKED, WITHHELD, Decision, decide
+from unseen.doubts import NOTHING_ASKED, WITHHELD, Decision, Doubt, decide
 from unseen.errors import InputError
 from unseen.frozen.kernels.choice import choose_kernel
 from unseen.options import command, names_in
 from unseen.parallel import side_by_side
 from unseen.words import counted
 
+_OF_OPTIONS = ("answer_position", "missing_key", "repeated_options")
 _ROWS_FOR_A_THREAD = 1000  # for each template
 
 
@@ -196,6 +197,9 @@ def _result(
     )
     met = result.conditions | {each.kind for each in (*findings, *leads)}
     unchecked = [doubt for each in outcomes for doubt in each.unchecked]
+    if unread := tuple(kind for kind in _OF_OPTIONS if kind not in checked):
+        message = "No options with their keys were read. Name their fields with --choices."
+        unchecked.append(Doubt("no_options", message, unread, "--choices"))
     gate = decide(names_in(subject.options.fail_on), met, [*doubts, *unchecked])
     return replace(
         result,

@@ -99,16 +99,30 @@ def doubts_of(result: ProbeResult, outcomes: Outcomes, *, expects_answers: bool)
             "flip may be right and the renamed labels are wrong: keep those words literal."
         )
         yield Doubt("mixed_labels", message, option="--symbols-file")
-    is_constant = len({reading.written for reading in outcomes.readings}) == 1
-    if is_constant and result.rows > 1 and not result.unreadable and result.accuracy != 1:
+    if result.rows > 1 and (stock := _stock_answers(outcomes)):
         message = (
-            f"The model answered every prompt with {outcomes.answers[0][:_SHOWN_CHARACTERS]!r}, "
-            "so the lack of flips says little. Try another --prompt."
+            f"The model answered {len(stock):,} of {len(outcomes.answers):,} prompts with "
+            f"{outcomes.answers[stock[0]][:_SHOWN_CHARACTERS]!r}, so a lack of flips says little. "
+            "Check that it ran, or try another --prompt."
         )
         yield Doubt("constant", message, ("flips",), "--prompt")
     for topic, remark in _on_answers(outcomes, expects_answers=expects_answers):
         if topic in _DOUBTFUL:
             yield Doubt(topic, remark, _DOUBTFUL[topic])
+
+
+def _stock_answers(outcomes: Outcomes) -> list[int]:
+    """The variants with the commonest answer, if it seems to be given whatever is asked.
+
+    That is so if all have it and it is not always right, or most have it and it nearly never is.
+    """
+    written = [reading.written for reading in outcomes.readings]
+    [(commonest, count)] = Counter(written).most_common(1)
+    stock = [at for at, own in enumerate(written) if own == commonest and outcomes.readable[at]]
+    right = None if outcomes.dataset.labels is None else outcomes.correct[stock].sum()
+    if count == len(written):
+        return stock if right != count else []
+    return stock if 2 * count > len(written) and right is not None and 10 * right < count else []
 
 
 def few_effective_templates(sizes: Sequence[int]) -> float | None:

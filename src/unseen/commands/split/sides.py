@@ -8,6 +8,8 @@ from unseen.arrays import Bools, Ints, first_places, offsets, rank, tally
 from unseen.commands.split.partition import TEST, TRAIN, strata_of
 from unseen.names.templates import TemplatedRows
 
+# How far the share of the test side may be from what was asked for.
+SHARE_TOLERANCE = 0.02
 _MOST_CLASSES = 200
 _MOST_TRIES, _TRIES_A_GROUP = 20_000, 20
 # How much an uneven total counts, and then an uneven class, share of rows apart, and template.
@@ -110,18 +112,26 @@ def _cover_classes(
 ) -> None:
     """Put each class on both sides where possible, by changing `in_test` in place.
 
-    It moves the smallest group that has the class, provided that the side it leaves loses no class.
+    It moves the smallest group that has the class, and one of that size the other way, provided
+    that no side loses a class. A group moves alone only while that hardly changes the share.
     """
     holds = tally(groups, classes, (len(in_test), int(classes.max()) + 1)) > 0
     holders, sizes = holds.T.tocsr(), np.bincount(groups)
+    slack = max(1, SHARE_TOLERANCE * len(groups) / 2)
+
+    def can_leave(side: bool) -> Bools:
+        is_last = holders @ (in_test == side).astype(np.int64) == 1
+        return movable & (in_test == side) & (holds @ is_last.astype(np.int64) == 0)
+
     for wanted in range(holds.shape[1]):
         own = holders.indices[slice(*holders.indptr[wanted : wanted + 2])]
         if len(own) < 2 or 0 < in_test[own].sum() < len(own):
             continue
-        side = in_test[own[0]]
-        there = holders @ (in_test == side).astype(np.int64)
-        options = random.permutation(own[movable[own]])
-        for group in options[np.argsort(sizes[options], kind="stable")].tolist():
-            if (there[holds.indices[slice(*holds.indptr[group : group + 2])]] > 1).all():
-                in_test[group] = not side
-                break
+        side = bool(in_test[own[0]])
+        if not len(options := random.permutation(own[can_leave(side)[own]])):
+            continue
+        group = options[sizes[options].argmin()]
+        if len(partners := np.flatnonzero(can_leave(not side) & (sizes == sizes[group]))):
+            in_test[group], in_test[random.choice(partners)] = not side, side
+        elif sizes[group] <= slack:
+            in_test[group], slack = not side, slack - sizes[group]

@@ -14,7 +14,7 @@ from unseen.commands.split.halves import Halver, Halves, joined
 from unseen.commands.split.options import SplitOptions
 from unseen.commands.split.partition import TEST, TRAIN, UNPLACED, share_gap
 from unseen.commands.split.result import SplitResult
-from unseen.commands.split.sides import are_classes
+from unseen.commands.split.sides import SHARE_TOLERANCE, are_classes
 from unseen.data.examples import Examples, read_examples
 from unseen.data.files import paths_among
 from unseen.data.reading import TRAINING, is_in_memory, read_records
@@ -38,7 +38,7 @@ from unseen.overlap.stories import find_stories
 from unseen.settings import CONCLUSIVE_SHARE
 from unseen.words import counted, listed
 
-_NOTED_GAP, _NOTED_MISS = 0.1, 0.02
+_NOTED_GAP = 0.1
 # So few rows can all stay in training, and leave the halves alike.
 _FEW_ROWS, _SMALL_SHARE = 3, 0.05
 
@@ -188,7 +188,7 @@ def _doubts(
         )
         yield Doubt("few_names", message, ("overlap",), "--symbols")
     test, placed = int((sides == TEST).sum()), int((sides != UNPLACED).sum())
-    is_missed = abs(test - options.test_share * placed) > max(1, _NOTED_MISS * placed)
+    is_missed = abs(test - options.test_share * placed) > max(1, SHARE_TOLERANCE * placed)
     if is_missed and not options.keep_names:
         message = (
             f"The test side has {test / placed:.0%} of the rows, and not {options.test_share:.0%}, "

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from unseen.data.files import File
+from unseen.data.sources.shards import without_split_folders
 from unseen.errors import InputError
 from unseen.words import listed
 
@@ -94,6 +95,8 @@ def updated_card(
         for each in own:
             recount(each, counts, alone=alone)
             _drop_files(each, counts, alone=alone)
+            if alone:
+                each.update({k: _moved(each[k]) for k in ("data_files", "data_dir") if k in each})
         if alone and len(own) < len(entries):
             card[key] = own
     if card == before or not (front := _FRONT.match(content)):
@@ -102,6 +105,19 @@ def updated_card(
 
     written = yaml.safe_dump(card, sort_keys=False, allow_unicode=True).encode()
     return content[: front.start(1)] + written + content[front.end(1) :]
+
+
+def _moved(paths: Any) -> Any:
+    """A card's paths, once the files have left the folders that are named for their split."""
+    if isinstance(paths, dict):
+        return {key: held if key == "split" else _moved(held) for key, held in paths.items()}
+    if isinstance(paths, list):
+        return list(map(_moved, paths))
+    if not isinstance(paths, str):
+        return paths
+    is_a_folder = not re.search(r"[.*]", Path(paths).name)
+    moved = without_split_folders(Path(paths, "_" * is_a_folder))
+    return (moved.parent if is_a_folder else moved).as_posix()
 
 
 def _stays(split: str, counts: Mapping[str, int], *, alone: bool) -> bool:
@@ -120,7 +136,8 @@ def _drop_files(config: dict[str, Any], counts: Mapping[str, int], *, alone: boo
 def recount(info: dict[str, Any], counts: Mapping[str, int], *, alone: bool) -> None:
     """Put new counts of rows into the description of one configuration, in place.
 
-    Sizes in bytes are taken out where they no longer hold.
+    Totals of bytes are taken out where they no longer hold. A split keeps its old size, which
+    `datasets` requires and does not check.
     """
     old = info.get("splits")
     splits = _entries(list(old.values()) if isinstance(old, dict) else old)
@@ -132,7 +149,6 @@ def recount(info: dict[str, Any], counts: Mapping[str, int], *, alone: bool) -> 
     ]
     for each in stale:
         each["num_examples"] = counts[each["name"]]
-        each.pop("num_bytes", None)
         each.pop("shard_lengths", None)
     if stale or len(kept) < len(splits):
         info["splits"] = {each["name"]: each for each in kept} if isinstance(old, dict) else kept

@@ -10,7 +10,7 @@ from typing import Any
 
 from unseen.data.files import File, extension, file_format
 from unseen.data.sources.card import CARD, choose_config, recount, updated_card
-from unseen.data.sources.shards import TABLES, Shard, split_named, usual_name
+from unseen.data.sources.shards import TABLES, Shard, split_named, usual_name, without_split_folders
 from unseen.errors import InputError
 
 _STATE, _SPLIT_LIST = "state.json", "dataset_dict.json"
@@ -85,7 +85,8 @@ def new_folder(
 
     `written` has the new content of some shards, and the number of rows in each. A shard with none
     is left out. Every other file is copied, and those that describe the data are brought up to
-    date. With `alone`, the other tables, and the files of other splits, are left out.
+    date. With `alone`, the other tables, and the files of other splits, are left out. The tables
+    then leave any folder that is named for their split, as `datasets` reads test/train as both.
     """
     files = {shard.place: content for shard, (content, rows) in written.items() if rows}
     counts: Counter[str] = Counter()
@@ -110,7 +111,15 @@ def new_folder(
             files[place] = _with_shards(file, own) if is_saved_dataset(folder) else file
         else:
             files[place] = file
-    return files
+    if not alone or is_saved_dataset(folder):
+        return files
+    homes = {place.parent for place in replaced} - {Path()}
+    moved = {at: without_split_folders(at) for at in files if not homes.isdisjoint(at.parents)}
+    if len(placed := {moved.get(at, at): each for at, each in files.items()}) < len(files):
+        raise InputError(
+            f"{folder} has files of one name in and beside the folders of its split. Rename one."
+        )
+    return placed
 
 
 def _recounted(

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,11 @@ def split_named(place: Path) -> str:
         return numbered[1]
     words = re.findall(r"[a-z]+", f"{place.name} {place.parent}".lower())
     return next(chain(folders, (word for word in words if word in known)), "")
+
+
+def without_split_folders(place: Path) -> Path:
+    """A path without the folders in it that are named for a split."""
+    return Path(*(part for part in place.parent.parts if not split_named(Path(part))), place.name)
 
 
 def usual_name(split: str) -> str:
@@ -119,6 +125,14 @@ class ShardedRecords(Records):
     @property
     def extension(self) -> str:
         return super().extension if self.is_one_file else ""
+
+    @cached_property
+    def home(self) -> Path:
+        return self.whole if isinstance(self.whole, Path) and not self.is_one_file else super().home
+
+    def folders(self, row: int) -> tuple[Path, ...]:
+        shard = self.shards[bisect_right(self._starts, row) - 1]
+        return self.home / shard.place.parent, *super().folders(row)
 
     def load(self, field: str) -> Sequence[Any]:
         return [value for part in self._parts for value in part.values(field)]

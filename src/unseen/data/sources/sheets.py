@@ -59,6 +59,13 @@ def rearrange(sheet: Any, wanted: Sequence[int], table: Sequence[int], width: in
     }
     ids = {line: [cell.style_id for cell in cells] for line, cells in old.items()}
     lines = range(table[0], table[0] + len(wanted))
+    sizes = {line: copy(own) for line, own in sheet.row_dimensions.items()}
+    for line in range(table[0], max(table[-1] + 1, lines.stop)):
+        sheet.row_dimensions.pop(line, None)
+    for line, source in zip(lines, wanted, strict=True):
+        if source in sizes:
+            own = sheet.row_dimensions[line]
+            own.height, own.hidden = sizes[source].height, sizes[source].hidden
     for line in range(lines.stop, table[-1] + 1):
         for cell in (sheet.cell(line, column + 1) for column in range(width)):
             cell.hyperlink = cell.comment = cell.value = None

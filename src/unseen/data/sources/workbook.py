@@ -164,6 +164,14 @@ def read_workbook(file: File, storage: Storage, piece: int | None) -> Iterator[R
     unread = f"The workbook has several sheets; only {title!r} was read. --split names another."
     if storage.split == title:
         records.split = title
+        splits = [name for name in grids if split_named(Path(name))]
+        alike = [name for name, own in grids.items() if [*own.columns] == [*grids[title].columns]]
+        if title in splits and len(splits) > 1 and (others := set(alike).difference(splits)):
+            message = (
+                f"The sheet {min(others)!r} has the columns of the splits, and was not read. Name "
+                "it as a split, such as test, or move it."
+            )
+            records.doubts = (Doubt("unread_sheets", message, (EVERYTHING,)),)
     elif len(usual) > 1 or (len(grids) > 1 and not usual):
         records.doubts = (Doubt("unread_sheets", unread, (EVERYTHING,), "--split"),)
     elif len(grids) + len(failures) > 1:

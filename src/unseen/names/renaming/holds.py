@@ -24,7 +24,7 @@ class Reason(Enum):
     INFLECTED = "{} seems to be a name in another form, which could not be renamed with it."
     LEFT_OVER = "{} would stay in one place, where it may not be the person."
     PLACE = "{} is a person in it, and also a place that it speaks of."
-    UNFOUND = "{} stands as a person does, and was not found to be one, so it would stay."
+    UNFOUND = "{} may be a person too, and would keep its name."
     PARTLY = "{} goes with a person's name, and was not found to be a name itself."
 
 

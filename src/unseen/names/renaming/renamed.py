@@ -110,7 +110,7 @@ class Renaming:
         rows = counted(len(dataset.rows), "row")
         cause = (
             f"Too few rows can be renamed: of the {rows} of {dataset.name}, "
-            f"{dataset.rows.with_symbols:,} had people or other symbols that are safe to rename."
+            f"{dataset.rows.with_symbols:,} had people or other symbols to rename."
         )
         fix = "To rename other words, name them with `kinds`, `symbols` or `symbols_file`."
         if reasons := Counter(hold.reason for hold in held.values()):

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import combinations, filterfalse
 from typing import NamedTuple
+from unicodedata import combining, normalize
 
 from unseen.names import gazetteer
 from unseen.names.lexicon import grammar, prose
@@ -56,14 +58,14 @@ def misused(
     The names of the data set's `cast` need only stand where a place would not. Those that are
     `proved` by other rows need nothing.
     """
-    spellings = {(name[0], *sorted(name)): name for name in people}
-    for name, mentions in people.items():
-        if (other := spellings[name[0], *sorted(name)]) != name and name not in proved:
+    for one, other in combinations(sorted(set(people) - proved), 2):
+        if _may_be_one_name(one, other):
             return Hold(Reason.INFLECTED, other)
+    for name, mentions in people.items():
         for mention in () if name in proved else mentions:
             form = mention.text[slice(*mention.span)]
             is_a_family = form == f"{name.split()[-1]}s"
-            if not is_a_family and names_a_thing(form, mention.context):
+            if not is_a_family and _is_no_person(form, mention.context):
                 return Hold(Reason.NO_PERSON, name)
     shown = proved | {
         name
@@ -82,6 +84,26 @@ def misused(
     return next((Hold(Reason.NO_PERSON, name) for name in people if name not in shown), None)
 
 
+def _may_be_one_name(one: str, other: str) -> bool:
+    """Whether two names differ only in accents, the order of their letters, or a last letter."""
+    one, other = _without_accents(one), _without_accents(other)
+    is_reordered = one[:1] == other[:1] and sorted(one) == sorted(other)
+    return is_reordered or one == other[:-1] or other == one[:-1]
+
+
+@cache
+def _without_accents(name: str) -> str:
+    return "".join(filterfalse(combining, normalize("NFKD", name)))
+
+
+def _is_no_person(form: str, context: Context) -> bool:
+    """Whether a mention stands as a thing, a unit or a place does."""
+    previous, (following, then, _) = context.before[0], context.after
+    is_a_unit = previous.isdigit() and not following.isalnum() and following != "'s"
+    is_a_place = (previous, following) == ("from", "to") and gazetteer.place_kind(then)
+    return bool(is_a_unit or is_a_place) or names_a_thing(form, context)
+
+
 def unfound(people: Collection[str], text: str, stock_words: Collection[str]) -> Hold | None:
     """The hold, if any, of a row in which a word that is none of its `people` stands as one."""
     own = {word for name in people for word in name.split()}
@@ -98,7 +120,8 @@ def unfound(people: Collection[str], text: str, stock_words: Collection[str]) ->
 def _stands_as_a_person(word: str, context: Context) -> bool:
     """Whether a word acts or owns. One that is in no dictionary need only be a verb's subject."""
     found, following = evidence(word, context), context.after[0]
-    if following in ("and", "or") or (word.endswith("s") and following in ("are", "were")):
+    is_plural = word.endswith("s") and (word[:-1].isupper() or following in ("are", "were"))
+    if is_plural or following in ("and", "or"):
         return False
     if gazetteer.is_common_word(word) or gazetteer.place_kind(word):
         return found >= Evidence.ACTS

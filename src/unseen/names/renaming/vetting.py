@@ -34,6 +34,7 @@ _MOST_NUMBERED_CLASSES = 5
 # If this share of the rows with people seem to be about the world, so may all but the sums.
 _MOSTLY_REAL, _FEWEST_REAL = 0.7, 5
 _OF_THE_WORLD = (Reason.REAL_PERSON, Reason.KNOWLEDGE)
+_OF_LETTERS = re.compile(r"\b(?:letter|character) (?:in|of) ")
 # As in "t for Tina", "t = Tina" and "Tina (t)".
 _ABBREVIATED = re.compile(
     r"\b([b-z])(?: ?[=:] ?| for | is | (?:stands?|standing) for | (?:denote|mean|represent)s? )"
@@ -240,7 +241,10 @@ def _contrasted(question: Question) -> Hold | None:
 
 
 def _abbreviated(question: Question) -> Hold | None:
-    """The hold, if any, of a row in which a small letter stands for a person."""
+    """The hold, if any, of a row that speaks of a name's letters, or has one stand for it."""
+    for name in question.people if _OF_LETTERS.search(question.whole) else ():
+        if re.search(rf"{_OF_LETTERS.pattern}['\"]?{re.escape(name)}\b", question.whole, re.I):
+            return Hold(Reason.SPELLING, name)
     initials = {name[0]: name for name in question.people}
     for match in _ABBREVIATED.finditer(question.whole):
         letter, initial = match[1] or match[4], match[2] or match[3]

@@ -16,7 +16,9 @@ from unseen.words import counted, listed
 _SHORT_ANSWER = re.compile(r"[\w'-]+(?: [\w'-]+){0,4}")
 # If over half of the rows conflict, and at least this many, the input cannot all have been read.
 _MANY_CONFLICTS = 10
+_FRACTION = re.compile(r"-?\d*\.\d+")
 _BEARS_ON = ("faults", "duplicates", "conflicts", "conflicting_labels")
+_NEED_LABELS = ("conflicts", "conflicting_labels", "mixed_labels", "one_class", "unlabelled_rows")
 
 
 def check(files: Files) -> Outcome:
@@ -25,7 +27,8 @@ def check(files: Files) -> Outcome:
     for file in files:
         answers = _Answers(file, files.marker)
         torn, repeats = answers.torn(file.inputs), ~is_first(file.items)
-        suspect = answers.differing() & ~torn
+        unsure = torn & ~answers.surely_torn(torn)
+        torn, suspect = torn & ~unsure, (answers.differing() & ~torn) | unsure
         if torn.sum() >= _MANY_CONFLICTS and 2 * torn.sum() > len(file):
             doubts.append(_unread_input(file, int(torn.sum())))
             torn, repeats = np.zeros_like(torn), np.zeros_like(repeats)
@@ -38,7 +41,7 @@ def check(files: Files) -> Outcome:
     data = files.each[0]
     fields = {"duplicates": int((~is_first(data.items)).sum())}
     if data.examples.labelling is None:
-        unchecked = [Doubt("no_label", NO_LABEL, ("conflicts", "conflicting_labels"), "--label")]
+        unchecked = [Doubt("no_label", NO_LABEL, _NEED_LABELS, "--label")]
         return Outcome(fields, {}, faults, leads, doubts, unchecked, checked=["duplicates"])
     return Outcome(fields, {}, faults, leads, doubts, checked=["duplicates", "conflicting_labels"])
 
@@ -62,6 +65,26 @@ class _Answers:
         for own in self._by_input(inputs):
             classed = {row: each for row, each in own.items() if each in self._file.classes}
             found[list(classed)] = len(set(classed.values())) > 1
+        return found
+
+    def surely_torn(self, torn: Bools) -> Bools:
+        """Those of the `torn` rows whose labels cannot both be right.
+
+        They can be if the texts differ in spacing, or the labels are graded scores, or lists in
+        another order.
+        """
+        file, found = self._file, np.zeros(len(torn), bool)
+        if not file.options and any(map(_FRACTION.fullmatch, file.classes)):
+            return found
+        sets: dict[object, dict[int, object]] = defaultdict(dict)
+        for row in np.flatnonzero(torn).tolist():
+            texts = (tuple(own[row].strip().splitlines()) for own in file.examples.texts)
+            answer = file.answers[row]
+            sets[file.inputs[row], *texts][row] = (
+                answer if file.options else (*sorted(answer.split()),)
+            )
+        for own in sets.values():
+            found[list(own)] = len(set(own.values())) > 1
         return found
 
     def differing(self) -> Bools:
@@ -129,4 +152,6 @@ def _unknown_fields(file: AuditedFile) -> list[Doubt]:
         f"{listed(fields)}. They were kept apart. Name such a field with --text if a model is "
         "given it, and with --ignore if not."
     )
+    if any(map(file.names_splits, fields)):
+        message += " To find the rows that two splits share, save each split as a file."
     return [Doubt("unknown_fields", message, _BEARS_ON, "--ignore")]

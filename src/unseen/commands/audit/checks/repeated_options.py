@@ -1,6 +1,9 @@
 """Does a row give one option twice?"""
 
-from unseen.commands.audit.files import Files
+import re
+from collections.abc import Iterable
+
+from unseen.commands.audit.files import AuditedFile, Files
 from unseen.commands.audit.findings import Finding
 from unseen.commands.audit.outcome import Outcome
 from unseen.overlap.identity import plain
@@ -8,28 +11,44 @@ from unseen.words import counted
 
 # Some data sets fill the unused places at the end of a row with one of these.
 _PADDING = frozenset({"N/A", "n/a", "-", "--", "—"})
+_STANDS_FOR_A_MEDIUM = re.compile(r"[<\[]\|?(?:image|img|audio|video)\|?[>\]]", re.IGNORECASE)
 
 
 def check(files: Files) -> Outcome:
-    """Compare each row's options. Spacing is ignored, but case is not, as Aa is not AA."""
-    faults = []
-    for file in (file for file in files if file.options):
-        options = file.options.texts if file.options else ()
-        rows = file.numbers([row for row, own in enumerate(options) if _has_one_twice(own)])
-        finding = Finding(
-            "repeated_options",
-            f"Two options are the same in {counted(len(rows), 'row')}. If one is the key, a right "
-            "answer can be marked wrong.",
-            "Write another option for each, or leave them out.",
-            rows=rows,
-            dropped=rows,
-        )
-        faults += files.about(file, finding)
-    return Outcome(findings=faults, checked=["repeated_options"] if files.each[0].options else [])
+    """Compare each row's options. Case counts, as Aa is not AA.
+
+    Options that differ only in spacing, or that may each stand for an image, are a lead.
+    """
+    faults, leads = [], []
+    for file in files:
+        options = dict(enumerate(file.options.texts if file.options else ()))
+        alike = [row for row, own in options.items() if _twice(map(plain, own))]
+        same = {
+            row
+            for row in alike
+            if not all(map(_STANDS_FOR_A_MEDIUM.fullmatch, _twice(map(str.strip, options[row]))))
+        }
+        faults += files.about(file, _finding(file, sorted(same), "are"))
+        unsure = [row for row in alike if row not in same]
+        leads += files.about(file, _finding(file, unsure, "may be"), is_lead=True)
+    checked = ["repeated_options"] if files.each[0].options else []
+    return Outcome(findings=faults, leads=leads, checked=checked)
 
 
-def _has_one_twice(options: list[str]) -> bool:
-    texts = [plain(option) for option in options if option.strip()]
+def _twice(options: Iterable[str]) -> set[str]:
+    texts = list(filter(None, options))
     while len(texts) > 2 and texts[-1] in _PADDING:
         texts.pop()
-    return len(set(texts)) < len(texts)
+    return {text for text in texts if texts.count(text) > 1}
+
+
+def _finding(file: AuditedFile, chosen: list[int], verb: str) -> Finding:
+    rows = file.numbers(chosen)
+    return Finding(
+        "repeated_options",
+        f"Two options {verb} the same in {counted(len(rows), 'row')}. If one is the key, a right "
+        "answer can be marked wrong.",
+        "Write another option for each, or leave them out.",
+        rows=rows,
+        dropped=rows,
+    )

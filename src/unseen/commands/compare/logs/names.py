@@ -28,6 +28,7 @@ _NO_RESULT = re.compile(
     r"\b(?:confidence|threshold|weight)(?: score)?$|"
     r"\b(?:label|target|answer|class|gold|pred|prediction|predicted)$"
 )
+_NEGATION = re.compile(r"\b(?:not?|non|never|without|neg(?:ative)?|minus|inverse)\b")
 _PLAIN = re.compile(r"score|value|result")
 _ACCURACY = re.compile(r"acc|accuracy|(?:is )?correct")
 
@@ -50,10 +51,11 @@ def can_be_a_result(column: str) -> bool:
 def is_higher_better(metric: str) -> bool | None:
     """Whether the name implies that higher is better, or None if none of its words tells.
 
-    The last word that tells decides, as in `error_free` and `match_time`.
+    The last word that tells decides, as in `error_free` and `match_time`. After a negation, as in
+    `not_correct`, none does.
     """
     found = list(_DIRECTION.finditer(words(metric)))
-    return found[-1].lastgroup is None if found else None
+    return found[-1].lastgroup is None if found and not _NEGATION.search(words(metric)) else None
 
 
 def is_an_amount(metric: str) -> bool:
