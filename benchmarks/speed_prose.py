@@ -59,7 +59,7 @@ def prose_file(count):
 
 def audit(path, count):
     run = run_python("-m", "unseen", "audit", path, "--json")
-    near = [f for f in json.loads(run.output)["findings"] if f["kind"] == "near_duplicates"]
+    near = [f for f in json.loads(run.output)["leads"] if f["kind"] == "near_duplicates"]
     agree("the near duplicates", near and len(near[0]["sets"]) == count // NEAR_DUPLICATE)
     return run
 

@@ -156,12 +156,14 @@ class RowIndex:
         """The rows of `one` that have a row of `other` exactly within them, and those that may."""
         exact: list[tuple[int, int]] = []
         loose: list[tuple[int, int]] = []
+        # A split links the more, as its halves may seem less templated than the whole does.
+        is_templated = self._is_surely_templated if one is other else self.templated
         for outer, inner, found in _found_within(other, one):
             differ = _have_other_answers(one, outer, other, inner)
             is_swapped = _is_swapped(found, one, other)
             if found.exact and not (differ or is_swapped):
                 exact.append((outer, inner))
-            elif not (self.templated and (differ or is_swapped)):
+            elif not (is_templated and (differ or is_swapped)):
                 loose.append((outer, inner))
         if not self._is_surely_templated and one is not other:
             pairs = [

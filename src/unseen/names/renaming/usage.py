@@ -99,7 +99,7 @@ def _without_accents(name: str) -> str:
 def _is_no_person(form: str, context: Context) -> bool:
     """Whether a mention stands as a thing, a unit or a place does."""
     previous, (following, then, _) = context.before[0], context.after
-    is_a_unit = previous.isdigit() and not following.isalnum() and following != "'s"
+    is_a_unit = previous.isdigit() and following in ("", ".", "?")
     is_a_place = (previous, following) == ("from", "to") and gazetteer.place_kind(then)
     return bool(is_a_unit or is_a_place) or names_a_thing(form, context)
 
