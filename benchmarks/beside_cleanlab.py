@@ -58,7 +58,8 @@ def main():
     parser.add_argument("files", nargs="+")
     for given in parser.parse_args().files:
         path, _, columns = given.partition(":")
-        faults = unseen.audit(path, columns=columns or None, margins="never").faults
+        result = unseen.audit(path, columns=columns or None, margins="never")
+        faults = (*result.faults, *result.leads)
         theirs = datalab(path, columns or None)
         ours = {
             row for each in faults if each.kind in REPEATS for rows in each.sets for row in rows
