@@ -48,9 +48,8 @@ def public_files(samples):
     for path in sorted(samples.rglob("*")):
         if path.suffix in (".csv", ".tsv", ".json", ".jsonl"):
             columns = path.suffix.endswith("sv") and COLUMNS.get(path.stem.partition("_")[0])
-            runs[path.stem] = audit(path, *(("--columns", columns) if columns else ()), repeats=3)[
-                0
-            ]
+            flags = ("--columns", columns) if columns else ()
+            runs[path.stem] = audit(path, *flags, repeats=3)[0]
     by_time = sorted(runs, key=lambda name: runs[name].seconds)
     shown = {f"the median of {len(runs)} public files": by_time[len(runs) // 2]}
     shown |= {name: name for name in by_time[-4:]}

@@ -18,6 +18,7 @@ def test_sorting_and_ranking_equal_numpys(largest):
     assert (arrays.sorting(values)[0] == np.argsort(values, kind="stable")).all()
     assert (arrays.rank(values)[0] == inverse).all()
     assert (arrays.first_places(inverse, len(distinct)) == firsts).all()
+    assert (arrays.first_equals(values) == firsts[inverse]).all()
     assert (arrays.repeated(values) == (counts > 1)[inverse]).all()
     assert np.array_equal(arrays.distinct_counts(values), (distinct, counts))
 

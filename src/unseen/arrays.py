@@ -116,6 +116,12 @@ def first_places(numbers: Ints, count: int) -> Ints:
     return places
 
 
+def first_equals(values: Ints) -> Ints:
+    """For each element, the index of the first one that has the same value."""
+    ranks, count = rank(values)
+    return first_places(ranks, count)[ranks]
+
+
 def group_sizes(groups: Ints) -> Ints:
     """For each element, the number of elements that have the same value."""
     numbers, _ = rank(groups)

@@ -9,7 +9,7 @@ from unseen.arrays import Bools, Ints
 from unseen.data.choices import letter
 from unseen.data.examples import Examples
 
-_KEY = re.compile(r"\(?([A-Z])[).]?")
+LETTER_KEY = re.compile(r"\(?([A-Z])[).]?")
 # (A) anywhere, or A. and A) at the start of a line.
 _MARK = re.compile(r"\(([A-Z])\)\s|^([A-Z])[.):]\s", re.MULTILINE)
 _OWN_LETTER = re.compile(r"\(?([A-Za-z]) ?[).:] *(?=\S)")
@@ -42,7 +42,7 @@ def shown_options(examples: Examples) -> ShownOptions | None:
     that the text lists.
     """
     fields, labels = len(examples.roles.text), examples.labels
-    marks = {label: _KEY.fullmatch(label.strip()) for label in set(labels or ())}
+    marks = {label: LETTER_KEY.fullmatch(label.strip()) for label in set(labels or ())}
     positions = {label: ord(mark[1]) - ord("A") if mark else -1 for label, mark in marks.items()}
     keys = np.array([positions[label] for label in labels or ()], np.int64)
     has_keys = _nearly_all(keys >= 0)

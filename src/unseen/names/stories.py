@@ -11,10 +11,9 @@ from unseen.arrays import (
     Bools,
     Floats,
     Ints,
-    first_places,
+    first_equals,
     group_sizes,
     offsets,
-    rank,
     rank_runs,
     runs,
     sorting,
@@ -135,7 +134,7 @@ def _joined_in_turn(groups: Ints, keys: list[Ints]) -> Ints:
     A key that would leave hardly any groups is skipped, as it comes from a shared instruction.
     """
     for key in keys:
-        joined = _joined(groups, key)
+        joined = joined_by(groups, key)
         sizes = np.bincount(joined)
         if len(sizes) >= _FEWEST_GROUPS and 2 * sizes.max() <= len(groups):
             groups = joined
@@ -156,9 +155,9 @@ def _cut(groups: Ints, copies: Ints, is_common: Bools) -> Ints:
     return offsets(counts)[groups] + places * counts[groups] // sizes[groups]
 
 
-def _joined(groups: Ints, key: Ints) -> Ints:
+def joined_by(groups: Ints, key: Ints) -> Ints:
     """The groups, merged wherever two of their rows have the same key."""
-    others = groups[first_places(*(ranked := rank(key)))][ranked[0]]
+    others = groups[first_equals(key)]
     if not (differ := others != groups).any():
         return groups
     return linked_sets(groups[differ], others[differ], int(groups.max()) + 1)[groups]

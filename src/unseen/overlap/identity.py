@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from unseen.arrays import Bools, Ints, first_places, rank, repeated
+from unseen.arrays import Bools, Ints, first_equals, rank, repeated
 from unseen.data import field_names as names
 from unseen.data.chat import chat_at
 from unseen.data.examples import Examples
@@ -65,8 +65,7 @@ def numbered(keys: Iterable[Hashable], known: dict[Any, int] | None = None) -> I
 
 def is_first(numbers: Ints) -> Bools:
     """Whether each element is the first with its number."""
-    ranks, count = rank(numbers)
-    return first_places(ranks, count)[ranks] == np.arange(len(numbers))
+    return first_equals(numbers) == np.arange(len(numbers))
 
 
 def _frozen(value: Any, without: frozenset[Place] = frozenset(), place: Place = ()) -> Hashable:
@@ -203,7 +202,7 @@ class Identity:
                 found[name] = self._part(name)
         return {name: part for name, part in found.items() if part}
 
-    def is_medium(self, name: str) -> bool:
+    def _is_medium(self, name: str) -> bool:
         """Whether a field holds an image, a sound or a video, or says where one is."""
         return names.is_medium(name) or holds_media(self.examples.records, name)
 
@@ -214,7 +213,7 @@ class Identity:
 
     def _part(self, name: str) -> Part | None:
         records = self.examples.records
-        if self.is_medium(name) or names.is_tools(name):
+        if self._is_medium(name) or names.is_tools(name):
             return Part.GIVEN
         if names.is_bookkeeping(name):
             is_text = names.fold(name) == "source" and is_prose(records.cells(name))
@@ -233,11 +232,12 @@ class Identity:
         path = self.examples.records.columns[name]
         found = path.reach(self.examples.records.values(path.field)[self.examples.rows[row]])
         held = found[0][1] if found else None
-        return _frozen(self._opened(held, row) if name in self._media else held)
+        return _frozen(self._opened(held, row) if name in self.media else held)
 
     @cached_property
-    def _media(self) -> set[str]:
-        return set(filter(self.is_medium, self.fields(Part.GIVEN)))
+    def media(self) -> list[str]:
+        """The fields that hold an image, a sound or a video."""
+        return list(filter(self._is_medium, self.fields(Part.GIVEN)))
 
     def _opened(self, medium: Any, row: int) -> Any:
         """A medium with each file that it names as its digest, as two splits may reuse a name."""

@@ -9,7 +9,7 @@ from itertools import chain, takewhile
 
 import numpy as np
 
-from unseen.arrays import Bools, Ints, first_places, offsets, rank
+from unseen.arrays import Bools, Ints, first_equals, offsets, rank
 from unseen.data.field_names import is_instruction
 from unseen.data.inference import is_prose
 from unseen.data.labelling import field_text
@@ -121,7 +121,7 @@ class RowIndex:
         """
         side, rows = self.sides[0], np.arange(len(self.sides[0]))
         keys = [self.related(0), self._parted([side.texts], side)[0]]
-        links = Matches(np.tile(rows, 2), np.concatenate([_firsts(key) for key in keys]))
+        links = Matches(np.tile(rows, 2), np.concatenate([first_equals(key) for key in keys]))
         if not self._is_surely_templated:
             try:
                 inside, loosely = self._within(side, side)
@@ -204,12 +204,6 @@ def _given(side: Side, row: int, fields: Sequence[str], sides: Sequence[Side]) -
     """What a model is given of a row beside its text, as far as all the `sides` have it."""
     attached = side.attached(row) if all(each.has_chats for each in sides) else ()
     return attached, *(side.value(row, name) for name in fields)
-
-
-def _firsts(numbers: Ints) -> Ints:
-    """For each element, the index of the first with its number."""
-    ranks, count = rank(numbers)
-    return first_places(ranks, count)[ranks]
 
 
 def _matches(earlier: Ints, later: Ints) -> Matches:

@@ -36,10 +36,9 @@ def find_stories(side: Side) -> Stories:
     lengths = np.array(list(map(len, parts)))[rows.template_ids]
     is_told = have_symbols(rows, parts) | (lengths >= _SHORTEST_STORY)
     is_rare = _are_rare(side, numbers)
-    media = [name for name in side.fields(Part.GIVEN) if side.is_medium(name)]
     # A short text beside an image is a question on it, and the image is the story.
-    may_be_told = lengths >= (_SHORTEST_PASSAGE if media else 0)
-    keys = [_where(is_told & is_rare & may_be_told, numbers), *_by_fields(side, media)]
+    may_be_told = lengths >= (_SHORTEST_PASSAGE if side.media else 0)
+    keys = [_where(is_told & is_rare & may_be_told, numbers), *_by_fields(side)]
     if side.text_fields > 1 or not side.templates_repeat:
         keys.append(_where(may_be_told, growing_stories(rows, parts)))
     is_unclear = ~is_rare & (lengths >= _SHORTEST_PASSAGE) & (2 * group_sizes(numbers) <= len(side))
@@ -58,18 +57,17 @@ def _are_rare(side: Side, numbers: Ints) -> Bools:
     return sizes <= max(_SMALL_SHARE * distinct.sum(), min(_MOST_QUESTIONS, distinct.sum() / 3))
 
 
-def _by_fields(side: Side, media: list[str]) -> Iterator[Ints]:
+def _by_fields(side: Side) -> Iterator[Ints]:
     """A key for each field that is named as a story or its id is, or that holds a medium."""
     examples = side.examples
     fields = zip(map(str, examples.roles.text), examples.texts, strict=False)
     columns: list[list[object]] = [
         list(map(plain, column)) for name, column in fields if names.is_story(name)
     ]
-    columns += ([side.value(row, name) for row in range(len(side))] for name in media)
     ids = [
         n for n in side.fields(Part.UNKNOWN) if names.is_story(names.fold(n).removesuffix(" id"))
     ]
-    columns += ([side.value(row, name) for row in range(len(side))] for name in ids)
+    columns += ([side.value(row, name) for row in range(len(side))] for name in (*side.media, *ids))
     for column in columns:
         if len(set(filter(None, column))) >= _FEWEST_STORIES:
             yield _where(np.array(list(map(bool, column))), numbered(column))

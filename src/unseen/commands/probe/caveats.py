@@ -47,9 +47,12 @@ _TOPICS = {
 
 
 def caveats(
-    result: ProbeResult, outcomes: Outcomes, everywhere: Sequence[str], *, expects_answers: bool
+    result: ProbeResult, outcomes: Outcomes, everywhere: Sequence[str], remarks: Sequence[Note]
 ) -> Iterator[Note]:
-    """Yield (topic, note) pairs for a result. `everywhere` has the symbols that every row holds."""
+    """Yield (topic, note) pairs for a result.
+
+    `everywhere` has the symbols that every row holds, and `remarks` is from `on_answers`.
+    """
     dataset = outcomes.dataset
     if dataset.labels is None:
         yield "accuracy", "The data has no labels, so there is no accuracy."
@@ -60,7 +63,7 @@ def caveats(
             "extract",
             f"--extract matches nothing in {missed:,} answer(s), which were read whole.",
         )
-    for topic, remark in _on_answers(outcomes, expects_answers=expects_answers):
+    for topic, remark in remarks:
         if topic not in _DOUBTFUL:
             yield topic, remark
     if len(result.templates) == 1:
@@ -88,7 +91,7 @@ def caveats(
         yield "repeats", "No prompt was asked twice: the model is taken to be deterministic."
 
 
-def doubts_of(result: ProbeResult, outcomes: Outcomes, *, expects_answers: bool) -> Iterator[Doubt]:
+def doubts_of(result: ProbeResult, outcomes: Outcomes, remarks: Sequence[Note]) -> Iterator[Doubt]:
     """What keeps a lack of flips from showing that the model does not depend on the names."""
     dataset = outcomes.dataset
     if result.depends_on_names is None:
@@ -106,7 +109,7 @@ def doubts_of(result: ProbeResult, outcomes: Outcomes, *, expects_answers: bool)
             "Check that it ran, or try another --prompt."
         )
         yield Doubt("constant", message, ("flips",), "--prompt")
-    for topic, remark in _on_answers(outcomes, expects_answers=expects_answers):
+    for topic, remark in remarks:
         if topic in _DOUBTFUL:
             yield Doubt(topic, remark, _DOUBTFUL[topic])
 
@@ -131,7 +134,8 @@ def few_effective_templates(sizes: Sequence[int]) -> float | None:
     return effective if effective < min(FEW_EFFECTIVE_UNITS, _NEARLY_EQUAL * len(sizes)) else None
 
 
-def _on_answers(outcomes: Outcomes, *, expects_answers: bool) -> Iterator[Note]:
+def on_answers(outcomes: Outcomes, *, expects_answers: bool) -> Iterator[Note]:
+    """A remark for each way in which answers were hard to read or to compare."""
     by_topic: dict[str, Counter[str]] = defaultdict(Counter)
     for index, answer in enumerate(outcomes.answers):
         topic = _topic(outcomes, index, expects_answers=expects_answers)

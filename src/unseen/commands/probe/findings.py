@@ -12,7 +12,7 @@ import numpy as np
 
 from unseen.arrays import Ints
 from unseen.commands.probe.answers import Trouble
-from unseen.commands.probe.caveats import MOST_UNCOMPARED, caveats, doubts_of
+from unseen.commands.probe.caveats import MOST_UNCOMPARED, caveats, doubts_of, on_answers
 from unseen.commands.probe.drivers import Drivers, find_drivers
 from unseen.commands.probe.outcomes import Outcomes
 from unseen.commands.probe.result import (
@@ -82,15 +82,14 @@ def with_findings(
         result = replace(result, depends_on_names=None, drivers=(), suspects=())
     elif "guarantee" not in planned.notes:
         result = replace(result, guarantee=_guarantee(outcomes, prompts.copies, lost))
-    notes = dict(caveats(result, outcomes, everywhere, expects_answers=comparable)) | {
-        **planned.notes
-    }
+    remarks = list(on_answers(outcomes, expects_answers=comparable))
+    notes = dict(caveats(result, outcomes, everywhere, remarks)) | {**planned.notes}
     if result.accuracy is None:
         notes |= dict.fromkeys(("renamed_accuracy", "accuracy_change"), notes["accuracy"])
     if result.depends_on_names is None:
         unset = (name for name, value in vars(result).items() if value is None)
         notes = dict.fromkeys(unset, notes["depends_on_names"]) | notes
-    doubts = (*planned.doubts, *doubts_of(result, outcomes, expects_answers=comparable))
+    doubts = (*planned.doubts, *doubts_of(result, outcomes, remarks))
     return replace(result, notes=notes, doubts=doubts)
 
 

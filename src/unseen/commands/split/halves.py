@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from unseen.arrays import Bools, Ints, first_places, rank
+from unseen.arrays import Bools, Ints
 from unseen.commands.loading import dataset_to_audit
 from unseen.commands.split.options import SplitOptions
 from unseen.commands.split.partition import disjoint_sides
@@ -41,13 +41,6 @@ class Halves:
     copies: dict[str, Rewritten]
     renamed: Renamed | None
     rule: SymbolRule
-
-
-def joined(keys: list[Ints]) -> Ints:
-    """Number the rows, so that those which a chain of equal keys joins get one number."""
-    rows = np.arange(len(keys[0]))
-    firsts = [first_places(*(ranked := rank(key)))[ranked[0]] for key in keys]
-    return linked_sets(np.tile(rows, len(keys)), np.concatenate(firsts), len(rows))
 
 
 @dataclass(frozen=True)

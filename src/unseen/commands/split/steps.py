@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from unseen.arrays import Bools, Ints
 from unseen.commands.loading import dataset_to_audit, dataset_to_rename
 from unseen.commands.split.folder import SplitFolder
-from unseen.commands.split.halves import Halver, Halves, joined
+from unseen.commands.split.halves import Halver, Halves
 from unseen.commands.split.options import SplitOptions
 from unseen.commands.split.partition import TEST, TRAIN, UNPLACED, share_gap
 from unseen.commands.split.result import SplitResult
@@ -29,6 +30,7 @@ from unseen.names.renaming.leftovers import missed_names
 from unseen.names.renaming.mapping import mapping_bytes
 from unseen.names.renaming.renamed import Renaming
 from unseen.names.renaming.traits import refuse_names_that_carry_a_field
+from unseen.names.stories import joined_by
 from unseen.names.tokens import canonical, tokenize
 from unseen.options import command
 from unseen.overlap.identity import given_groups
@@ -64,7 +66,7 @@ def split(options: SplitOptions) -> SplitResult:
     side = Side(dataset.examples, dataset.rows, dataset.rule)
     stories = find_stories(side) if options.group is None else None
     keys = stories.keys if stories else [given_groups(dataset.examples, options.group or "")]
-    groups = joined([RowIndex([side], templated=options.templated).linked(), *keys])
+    groups = reduce(joined_by, keys, RowIndex([side], templated=options.templated).linked())
     is_named = not doubts
     kept = missed_names(dataset) if is_named else {}
     kept = _with_held(kept, dataset, renaming.held if renaming else ())

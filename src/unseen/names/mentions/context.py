@@ -116,9 +116,11 @@ def names_a_thing(word: str, context: Context) -> bool:
 
 def _has_a_verb(context: Context) -> bool:
     following = context.after[0]
-    if following in prose("cues.animate", "cues.linking", "cues.together") | grammar("verbs"):
+    if following in prose("cues.animate", "cues.linking", "cues.together"):
         return True
-    return following == "'s" or following.endswith("ed") or following in grammar("function")
+    return (
+        following == "'s" or following.endswith("ed") or following in grammar("verbs", "function")
+    )
 
 
 def _acts(context: Context) -> bool:

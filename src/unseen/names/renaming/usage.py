@@ -18,8 +18,8 @@ _MEMBER = r"[A-Z][a-z]+(?:[ '-][A-Z][a-z]+)?"
 _LIST = re.compile(rf"\b{_MEMBER}(?:, {_MEMBER}){{0,30}},? (?:and|or) {_MEMBER}\b")
 _BETWEEN_MEMBERS = re.compile(r",? (?:and|or) |, ")
 _EVERYDAY = prose("words.weekdays", "words.months", "words.not_names")
-# Towns and firms have things too, and are asked about.
-_ANYTHING_DOES = frozenset({"has", "had", "'s", "'"})
+# What only people do. Towns and firms have things too.
+_DEEDS = prose("cues.animate") - {"has", "had", "'s", "'"}
 
 
 class Mention(NamedTuple):
@@ -160,7 +160,7 @@ def _is_shown(name: str, mentions: Sequence[Mention], *, is_cast: bool, is_alone
         has_a_pronoun = GENDERED.search(mention.text, mention.span[1])
         if found >= Evidence.CAPITAL and has_a_pronoun and (is_alone or not is_a_word):
             return True
-        is_a_deed = context.after[0] in prose("cues.animate") - _ANYTHING_DOES
+        is_a_deed = context.after[0] in _DEEDS
         if found == Evidence.ACTS and (is_a_deed or (is_listed and not is_a_word)):
             return True
     return False

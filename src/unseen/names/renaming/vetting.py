@@ -148,12 +148,11 @@ class Vetter:
         if not (self._english and any(map(_is_in_latin_letters, unproved))):
             return None
         people: dict[str, list[Mention]] = {name: [] for name in symbols if name in self.people}
-        for text in texts:
-            spaced = text.replace(ITEM_SEPARATOR, "\n" if " " in text else " ")
+        lines = [text.replace(ITEM_SEPARATOR, "\n" if " " in text else " ") for text in texts]
+        for text, spaced in zip(texts, lines, strict=True):
             for span in rule.spans(text):
                 if (name := rule.symbol(text[slice(*span)])) in people:
                     people[name].append(Mention(spaced, span))
-        lines = [text.replace(ITEM_SEPARATOR, "\n" if " " in text else " ") for text in texts]
         text = "\n".join(filter(None, lines[: len(self._examples.roles.text)]))
         answer, is_chosen = self._answers[row]
         if self._options and not self._examples.roles.choices and self._options.texts[row]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from unseen.arrays import Bools, Ints, repeated
+from unseen.arrays import Bools, first_equals, repeated
 from unseen.commands.audit.files import AuditedFile, Files
 from unseen.commands.audit.findings import Finding
 from unseen.commands.audit.outcome import NO_LABEL, Outcome
@@ -26,9 +26,9 @@ def check(files: Files) -> Outcome:
     faults, leads, doubts = [], [], list[Doubt]()
     for file in files:
         answers = _Answers(file, files.marker)
-        torn, repeats = answers.torn(file.inputs), ~is_first(file.items)
-        unsure = torn & ~answers.surely_torn(torn)
-        torn, suspect = torn & ~unsure, (answers.differing() & ~torn) | unsure
+        classed_apart, repeats = answers.torn(), ~is_first(file.items)
+        torn = answers.surely_torn(classed_apart)
+        suspect = (classed_apart | answers.differing()) & ~torn
         if torn.sum() >= _MANY_CONFLICTS and 2 * torn.sum() > len(file):
             doubts.append(_unread_input(file, int(torn.sum())))
             torn, repeats = np.zeros_like(torn), np.zeros_like(repeats)
@@ -50,19 +50,17 @@ class _Answers:
     """Compares the answers of the rows that have one input. The `marker` is no answer."""
 
     def __init__(self, file: AuditedFile, marker: str) -> None:
-        self._file, self._marker = file, marker
-
-    def _by_input(self, inputs: Ints) -> list[dict[int, str]]:
+        self._file, inputs = file, file.inputs
         sets: dict[int, dict[int, str]] = defaultdict(dict)
         for row in np.flatnonzero(repeated(inputs)).tolist():
-            if (answer := self._file.answers[row]) not in ("", self._marker):
+            if (answer := file.answers[row]) not in ("", marker):
                 sets[int(inputs[row])][row] = answer
-        return [own for own in sets.values() if len(set(own.values())) > 1]
+        self._by_input = [own for own in sets.values() if len(set(own.values())) > 1]
 
-    def torn(self, inputs: Ints) -> Bools:
+    def torn(self) -> Bools:
         """Whether each row has a class, and its input another."""
-        found = np.zeros(len(inputs), bool)
-        for own in self._by_input(inputs):
+        found = np.zeros(len(self._file), bool)
+        for own in self._by_input:
             classed = {row: each for row, each in own.items() if each in self._file.classes}
             found[list(classed)] = len(set(classed.values())) > 1
         return found
@@ -90,7 +88,7 @@ class _Answers:
     def differing(self) -> Bools:
         """Whether each row's input has short answers in plain words that have no word in common."""
         found = np.zeros(len(self._file), bool)
-        for own in () if self._file.has_free_replies else self._by_input(self._file.inputs):
+        for own in () if self._file.has_free_replies else self._by_input:
             answers = set(own.values())
             if all(map(_SHORT_ANSWER.fullmatch, answers)):
                 found[list(own)] = not set.intersection(*(set(each.split()) for each in answers))
@@ -137,14 +135,11 @@ def _unknown_fields(file: AuditedFile) -> list[Doubt]:
     rows = np.flatnonzero(is_first(file.inputs) & ~is_first(file.likely_inputs)).tolist()
     if not rows:
         return []
-    firsts = np.flatnonzero(is_first(file.likely_inputs))
-    first_of = dict(zip(file.likely_inputs[firsts].tolist(), firsts.tolist(), strict=True))
+    firsts = first_equals(file.likely_inputs)
     fields = [
         name
         for name in file.fields(Part.UNKNOWN)
-        if any(
-            file.value(r, name) != file.value(first_of[file.likely_inputs[r]], name) for r in rows
-        )
+        if any(file.value(r, name) != file.value(firsts[r], name) for r in rows)
     ]
     message = (
         f"In {file.examples.records.name}, the text of an earlier row comes again in "

@@ -7,9 +7,8 @@ import numpy as np
 from unseen.commands.audit.files import AuditedFile, Files
 from unseen.commands.audit.findings import Finding
 from unseen.commands.audit.outcome import Outcome
+from unseen.data.shown_options import LETTER_KEY
 from unseen.words import counted
-
-_LETTER = re.compile(r"\(?([A-Z])[).]?")
 
 
 def check(files: Files) -> Outcome:
@@ -29,7 +28,7 @@ def check(files: Files) -> Outcome:
         likely = [
             row
             for row in sorted(set(lacking).difference(certain))
-            if file.options.texts[row] or _LETTER.fullmatch(labels[row].strip())
+            if file.options.texts[row] or LETTER_KEY.fullmatch(labels[row].strip())
         ]
         faults += files.about(file, _finding(file, certain, "is"))
         leads += files.about(file, _finding(file, likely, "seems to be"), is_lead=True)
@@ -43,7 +42,7 @@ def _is_certain(file: AuditedFile, row: int, label: str) -> bool:
     assert file.options is not None
     if examples.roles.choices:
         return examples.rows[row] in examples.labelling.strays
-    if len(options := file.options.texts[row]) < 2 or not (key := _LETTER.fullmatch(label)):
+    if len(options := file.options.texts[row]) < 2 or not (key := LETTER_KEY.fullmatch(label)):
         return False
     text = "\n".join(column[row] for column in examples.texts)
     return not re.search(rf"\b{key[1]}\b", text[text.rfind(options[-1]) :], re.IGNORECASE)
