@@ -91,6 +91,13 @@ def test_a_refusal_writes_nothing(run, data, tmp_path, command, cause):
     assert (list(tmp_path.iterdir()), data.read_bytes()) == ([data], before)
 
 
+def test_a_leak_cannot_be_ruled_out_without_labels(run, data, tmp_path):
+    before = data.read_bytes()
+    status, _, err = run("audit", "data.csv", "--fail-on", "leak", "--no-label")
+    assert (status, "--fail-on leak cannot be checked" in err) == (2, True)
+    assert (list(tmp_path.iterdir()), data.read_bytes()) == ([data], before)
+
+
 def test_a_split_never_replaces_its_own_input(run, data, tmp_path):
     data.rename(tmp_path / "train.csv")
     assert "is an input" in run("split", "train.csv", "--out", ".")[2]

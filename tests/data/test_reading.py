@@ -44,6 +44,13 @@ def test_every_spelling_of_a_file_gives_the_same_cells(tmp_path, name):
     assert cells_of(tmp_path / name) == COLUMNS
 
 
+def test_a_code_page_that_one_letter_cannot_show_must_be_named(tmp_path):
+    (tmp_path / "windows.csv").write_bytes(CSV.encode("cp1252"))
+    with pytest.raises(InputError, match="`encoding`"):
+        cells_of(tmp_path / "windows.csv")
+    assert cells_of(tmp_path / "windows.csv", encoding="cp1252") == COLUMNS
+
+
 def test_parquet_and_frames(tmp_path):
     polars.DataFrame(COLUMNS).write_parquet(tmp_path / "data.parquet")
     frames = [pandas.DataFrame(COLUMNS), polars.DataFrame(COLUMNS), polars.LazyFrame(COLUMNS)]

@@ -131,7 +131,6 @@ def test_new_questions_on_a_passage_of_training_are_pointed_out(fields):
     notes = unseen.audit(rows[:10], test=rows[10:]).notes
     assert notes["passages"].startswith("2 of the test file's 6 rows")
     assert "passages" not in unseen.audit(rows[:8], test=rows[8:]).notes
-    tested = unseen.split(rows, kinds="people", test_share=0.25).frames["test"]
-    untouched = unseen.split(rows, kinds="people", test_share=0.25).frames["train"]
+    untouched, tested = unseen.split(rows, kinds="people", test_share=0.25).frames.values()
     assert len(tested) == 4
     assert sum(any(passage in str(row) for row in untouched) for passage in passages) == 3

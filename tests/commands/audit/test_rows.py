@@ -116,6 +116,8 @@ def test_a_missing_field_is_a_lead_unless_it_is_optional():
     )
     optional = [row | {"context": ""} for row in rows[:10]] + rows[10:]
     assert "empty_text" not in found(optional, **fields)
+    rows[4]["question"] = "def f():\n    return 1"
+    assert unseen.audit(rows, **fields).faults == ()
     rows[4]["question"] = ""
     assert [(f.kind, f.rows) for f in unseen.audit(rows, **fields).faults] == [("empty_text", (5,))]
 

@@ -202,6 +202,6 @@ def test_an_entity_model_finds_whom_the_lists_miss():
 @needs_public_data
 def test_public_word_problems_keep_their_numbers(tmp_path):
     result = unseen.rename(PUBLIC_DATA / "gsm8k_test.jsonl", tmp_path / "fresh.jsonl")
-    assert result.renamed_rows >= 0.95 * 1020
+    assert result.renamed_rows > 980
     pieces = [piece for row in result.changes for leaf in row.leaves.values() for piece in leaf]
     assert not any(re.search(r"\d", old + new) for old, new in pieces if old != new)

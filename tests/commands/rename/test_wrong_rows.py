@@ -67,6 +67,19 @@ def test_a_made_up_row_is_not_held(question):
     assert "Laura" not in rename_first(question).frame[0]["question"]
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Laura Washington lost her keys. Who lost them?",
+        "Where would Laura put her coat?",
+        "Yesterday Laura gave Brian Lego. Who has it?",
+    ],
+)
+def test_a_row_that_does_not_show_that_it_is_made_up_is_held(question):
+    result = rename_first(question)
+    assert ([held.row for held in result.held], result.frame[0]["question"]) == ([1], question)
+
+
 def test_a_name_in_carried_code_or_misspelt_in_a_solution_holds_its_row():
     code = rename_first("Laura types a word. Count it.", work="assert count('Laura') == 5")
     typo = rename_first("Brian has 3 hats. How many are left?", work="Brain? No: Brina has 3.")

@@ -34,6 +34,19 @@ def test_by_default_shares_are_kept_to_a_row_and_nothing_is_shared(seed, share, 
     assert (found.rows, found.symbols, found.templates, found.test_templates) == (0, 0, 4, 4)
 
 
+@given(seeds, st.sampled_from([0.1, 0.2, 0.5]), st.sampled_from([TEMPLATES, MAJORITY]))
+def test_with_few_names_repeats_stay_together_and_nothing_is_shared(seed, share, templates):
+    data = numbered(templates, 200, 8, seed)
+    result = unseen.split(data, symbols=SYMBOLS, test_share=share, seed=seed)
+    train, test = result.frames["train"], result.frames["test"]
+    assert sorted([*train["id"], *test["id"]]) == list(range(200))
+    assert train.equals(data[train["id"]])
+    assert set(train["text"]).isdisjoint(data[test["id"]]["text"])
+    assert abs(len(test) - 200 * share) <= 4
+    found = overlap(result)
+    assert (found.rows, found.symbols, found.templates, found.test_templates) == (0, 0, 4, 4)
+
+
 @pytest.mark.parametrize(
     ("alphabet", "least_placed"), [(12, 400), (200, 550), (1000, 850), (10**5, 1000)]
 )
@@ -129,4 +142,6 @@ def test_the_rows_of_a_story_stay_on_one_side_and_an_instruction_joins_none():
     assert len(test) == 12
     assert {row["id"] for row in train}.isdisjoint(row["id"] for row in test)
     instructed = [{"instruction": "Read this. " * 9, "input": row["story"]} for row in rows[::2]]
-    assert unseen.split(instructed, symbols=SYMBOLS).test_rows == 6
+    result = unseen.split(instructed, symbols=SYMBOLS)
+    assert (result.test_rows, result.doubts) == (6, ())
+    assert unseen.split(rows, symbols=SYMBOLS, group="story").doubts == ()

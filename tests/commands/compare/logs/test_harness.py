@@ -73,7 +73,8 @@ def test_real_logs_give_the_harnesss_own_figures(task, run_json):
             value = each[side]["estimate"]
             value = math.exp(value) if each["perplexity_ratio"] else value
             assert value == pytest.approx(figures[f"{each['metric']},{each['filter']}"])
-    assert ("brier_score" in str(result["doubts"])) == (task == "choice")
+    messages = {doubt["kind"]: doubt["message"] for doubt in result["doubts"]}
+    assert ("brier_score" in messages.get("unpaired_metrics", "")) == (task == "choice")
     same = run_json("compare", stored_logs(task)[0], stored_logs(task)[0])
     assert (set(same["difference"].values()), same["p_value"]) == ({0}, 1)
 
